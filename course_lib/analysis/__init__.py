@@ -1,0 +1,1 @@
+"""Tools for looking at losses and networks."""

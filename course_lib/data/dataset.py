@@ -1,0 +1,83 @@
+"""A data set and its three splits."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from course_lib.checks import Array, require_count
+
+
+@dataclass(eq=False)
+class Split:
+    """Examples `X`, one to a row, and their integer labels `y`."""
+
+    X: Array
+    y: Array
+
+    def __post_init__(self) -> None:
+        self.X, self.y = np.asarray(self.X), np.asarray(self.y)
+        if self.X.ndim < 2 or self.y.shape != self.X.shape[:1]:
+            raise ValueError(
+                "a split needs X with one example per row and y with one label per example, "
+                f"but X has shape {self.X.shape} and y has shape {self.y.shape}"
+            )
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def sample(self, size: int, seed: int = 0) -> Split:
+        """A seeded copy of `size` examples, with the classes in their present proportions."""
+        require_count("size", size)
+        if size > len(self):
+            raise ValueError(f"cannot take {size} examples from a split of {len(self)}")
+        rng = np.random.default_rng(seed)
+        shuffled = rng.permutation(len(self))
+        by_class = shuffled[np.argsort(self.y[shuffled], kind="stable")]
+        rows = rng.permutation(by_class[np.arange(size) * len(self) // size])
+        return Split(self.X[rows], self.y[rows])
+
+    def __repr__(self) -> str:
+        return f"Split(X: {self.X.shape} {self.X.dtype}, y: {self.y.shape})"
+
+
+@dataclass(eq=False)
+class Dataset:
+    """Fit on `train`, choose settings on `val`, and report on `test`, once.
+
+    Label `i` means `classes[i]`. Where rows are flattened pictures, `image_shape` restores them.
+    """
+
+    train: Split
+    val: Split
+    test: Split
+    classes: tuple[str, ...]
+    image_shape: tuple[int, ...] | None = None
+
+    @property
+    def features(self) -> int:
+        """The length of one row: the number of inputs that a network needs."""
+        return self.train.X.shape[1]
+
+    def subset(self, train: int | None = None, val: int | None = None, seed: int = 0) -> Dataset:
+        """The same data with fewer training examples, fewer validation examples, or both."""
+        return replace(
+            self,
+            train=self.train if train is None else self.train.sample(train, seed),
+            val=self.val if val is None else self.val.sample(val, seed),
+        )
+
+    def map(self, transform: Callable[[Array], Array]) -> Dataset:
+        """The data with `transform` applied to the X of every split."""
+        splits = self.train, self.val, self.test
+        train, val, test = (Split(transform(split.X), split.y.copy()) for split in splits)
+        same_rows = train.X.shape == self.train.X.shape
+        return Dataset(train, val, test, self.classes, self.image_shape if same_rows else None)
+
+    def __repr__(self) -> str:
+        return (
+            f"Dataset({len(self.train):,} train, {len(self.val):,} val, {len(self.test):,} test; "
+            f"{self.features} features, {len(self.classes)} classes)"
+        )

@@ -1,0 +1,47 @@
+"""Losses. Each returns its value and its gradient, since nothing comes after a loss."""
+
+import math
+
+import numpy as np
+
+from course_lib.checks import Array, as_float, require_labels
+
+
+def softmax(logits: Array) -> Array:
+    """p = exp(z) / sum(exp(z)) along each row."""
+    logits = as_float(logits)
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
+
+
+def softmax_cross_entropy(logits: Array, labels: Array) -> tuple[float, Array]:
+    """loss = mean over the batch of -ln p[label], where p = softmax(logits)."""
+    logits, labels = checked_batch(logits, labels)
+    n = len(labels)
+    rows = np.arange(n)
+
+    # Subtracting each row's largest logit leaves p as it is, and exp cannot overflow.
+    shifted = logits - logits[rows, logits.argmax(axis=1), None]
+    odds = np.exp(shifted)
+    total = odds.sum(axis=1)
+    loss = (np.log(total) - shifted[rows, labels]).sum() / n
+
+    dlogits = odds / total[:, None]  # this is p
+    dlogits[rows, labels] -= 1
+    return float(loss), dlogits / n
+
+
+def l2(W: Array, strength: float) -> tuple[float, Array]:
+    """penalty = strength / 2 * sum(W^2), whose gradient is strength * W."""
+    if not 0 <= strength < math.inf:
+        raise ValueError(f"the L2 strength must be at least 0 and finite, but it is {strength}")
+    W, strength = as_float(W), float(strength)
+    return strength / 2 * float(np.vdot(W, W)), strength * W
+
+
+def checked_batch(logits: Array, labels: Array) -> tuple[Array, Array]:
+    logits, labels = as_float(logits), np.asarray(labels)
+    if logits.ndim != 2:
+        raise ValueError(f"logits must have shape (rows, classes), but got shape {logits.shape}")
+    require_labels(labels, *logits.shape)
+    return logits, labels

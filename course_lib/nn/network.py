@@ -1,0 +1,171 @@
+"""A chain of layers whose parameters live in one flat vector."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from course_lib.checks import Array, as_float, require_finite, require_range
+from course_lib.nn import losses
+from course_lib.nn.kernel import Output
+from course_lib.nn.layers import Layer
+
+ROWS_AT_ONCE = 512  # prediction works in blocks, so that its extra memory is bounded
+
+
+class Network:
+    """A classifier: layers, then softmax cross-entropy, plus an L2 penalty on the weights.
+
+    `params` is the flat vector that optimizers update. `tensors` names its parts, such as
+    `tensors["linear1.W"]`; they are views, so changing either changes both.
+    """
+
+    def __init__(
+        self, layers: Sequence[Layer], l2: float = 0.0, dtype: DTypeLike = np.float32
+    ) -> None:
+        require_range("l2", l2, 0)
+        if np.dtype(dtype) not in (np.float32, np.float64):
+            raise ValueError(f"dtype must be float32 or float64, but it is {np.dtype(dtype)}")
+        names = [layer.name for layer in layers]
+        if len(set(names)) < len(names):
+            raise ValueError(f"each layer needs a name of its own, but the names are {names}")
+        self.layers = list(layers)
+        self.l2 = l2
+        initial = [value for layer in layers for value in layer.initial.values()]
+        self._adopt(np.concatenate(initial, axis=None, dtype=dtype))
+        keep_freed_memory()
+
+    def _adopt(self, params: Array) -> None:
+        """Take `params` as the flat vector, and cut it into the layers' tensors."""
+        self._params = params
+        self.tensors = self.unflatten(params)
+        self._layer_params = [
+            [self.tensors[f"{layer.name}.{name}"] for name in layer.initial]
+            for layer in self.layers
+        ]
+
+    @property
+    def params(self) -> Array:
+        return self._params
+
+    @params.setter
+    def params(self, values: Array) -> None:
+        self._require_flat(values)
+        self._params[:] = values  # copied in, so that the views stay valid
+
+    @property
+    def weights(self) -> dict[str, Array]:
+        """The weight matrices by name: `tensors` without the biases and other vectors."""
+        return {name: tensor for name, tensor in self.tensors.items() if tensor.ndim > 1}
+
+    def unflatten(self, flat: Array) -> dict[str, Array]:
+        """Named views of any vector laid out like `params`, such as a gradient."""
+        self._require_flat(flat)
+        views, start = {}, 0
+        for layer in self.layers:
+            for name, like in layer.initial.items():
+                views[f"{layer.name}.{name}"] = flat[start : start + like.size].reshape(like.shape)
+                start += like.size
+        return views
+
+    def forward(self, X: Array, training: bool = False) -> Output:
+        """Return the logits, and a function from their gradient to the flat gradient."""
+        x = np.asarray(X, self._params.dtype)
+        tape = []
+        for layer, params in zip(self.layers, self._layer_params, strict=True):
+            x, layer_backward = layer.forward(x, params, training)
+            tape.append((layer_backward, params))
+
+        def backward(dy: Array) -> Array:
+            grads: list[Array] = []
+            for layer_backward, params in reversed(tape):
+                if params:
+                    dy, *layer_grads = layer_backward(dy)
+                    grads = layer_grads + grads
+                else:
+                    dy = layer_backward(dy)
+            return np.concatenate(grads, axis=None, dtype=self._params.dtype)
+
+        return x, backward
+
+    def loss_and_grad(self, X: Array, y: Array) -> tuple[float, Array]:
+        """The loss on a batch in training mode, L2 included, and its flat gradient."""
+        logits, backward = self.forward(X, training=True)
+        loss, dlogits = losses.softmax_cross_entropy(logits, y)
+        if not math.isfinite(loss):
+            require_finite("X", as_float(X))  # bad data is an error; divergence is a result
+        grad = backward(dlogits)
+        if self.l2:
+            grads = self.unflatten(grad)
+            for name, W in self.weights.items():
+                penalty, dW = losses.l2(W, self.l2)
+                loss += penalty
+                grads[name] += dW
+        return loss, grad
+
+    def logits(self, X: Array) -> Array:
+        """The class scores of each row of X, in evaluation mode."""
+        X = np.asarray(X)
+        if X.ndim < 2:
+            raise ValueError(
+                f"X needs one row per example, but its shape is {X.shape}; "
+                "for a single example x, pass x[None]"
+            )
+        starts = range(0, max(len(X), 1), ROWS_AT_ONCE)
+        blocks = []
+        for block in (X[start : start + ROWS_AT_ONCE] for start in starts):
+            if not np.isfinite(as_float(block)).all():
+                require_finite("X", as_float(X))
+            blocks.append(self.forward(block)[0])
+        return np.concatenate(blocks)
+
+    def predict_proba(self, X: Array) -> Array:
+        """The probability of each class for each row of X, in evaluation mode."""
+        return losses.softmax(self.logits(X))
+
+    def predict(self, X: Array) -> Array:
+        """The most probable class of each row of X."""
+        return self.logits(X).argmax(axis=1)
+
+    def evaluate(self, X: Array, y: Array) -> tuple[float, float]:
+        """The loss without L2, and the accuracy, in evaluation mode."""
+        logits = self.logits(X)
+        loss, _ = losses.softmax_cross_entropy(logits, y)
+        return loss, float(np.mean(logits.argmax(axis=1) == y))
+
+    def copy(self, dtype: DTypeLike | None = None) -> Network:
+        """An independent copy, in another precision if `dtype` is given."""
+        twin = copy.deepcopy(self)
+        if dtype is not None:
+            twin._adopt(twin._params.astype(dtype))
+        return twin
+
+    def _require_flat(self, values: Array) -> None:
+        if np.shape(values) != self._params.shape:
+            raise ValueError(
+                f"this network has {self._params.size} parameters in one flat vector, "
+                f"but got shape {np.shape(values)}"
+            )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Copying and pickling turn views into separate arrays, so cut them afresh.
+        self.__dict__.update(state)
+        self._adopt(self._params)
+
+    def __repr__(self) -> str:
+        layers = "".join(f"\n  {layer}" for layer in self.layers)
+        return f"Network of {self._params.size:,} {self._params.dtype} parameters{layers}"
+
+
+def keep_freed_memory() -> None:
+    """Let each step reuse the memory of the last, which makes wide networks up to 3x faster.
+
+    On Linux, malloc hands freed blocks back to the system until it has seen a larger one freed
+    (see M_MMAP_THRESHOLD in `man mallopt`). This block is never touched, so it costs nothing.
+    """
+    np.empty(30_000_000, np.uint8)

@@ -1,0 +1,54 @@
+"""What the update rules share: checks on their settings and on each step."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, Protocol
+
+import numpy as np
+
+from course_lib.checks import Array, require_range
+
+Setting = float | Array  # an array of settings broadcasts against x: many runs in one call
+FRACTIONS = {"momentum", "decay", "beta1", "beta2"}
+
+
+class Optimizer(Protocol):
+    """Anything with this method can drive a landscape or a network."""
+
+    def step(self, x: Array, grad: Array) -> None:
+        """Move `x`, in place, given the gradient at `x`."""
+
+
+def state(start: float = 0.0) -> Any:
+    """A field that the rule updates. It starts as a number and takes its shape from `grad`."""
+    return field(default=start, init=False, repr=False)
+
+
+@dataclass(eq=False)
+class Rule:
+    """Base of the library's optimizers."""
+
+    def __post_init__(self) -> None:
+        self._shape: tuple[int, ...] | None = None
+        for name in (setting.name for setting in fields(self) if setting.init):
+            value = getattr(self, name)
+            require_range(name, value, 0, 1 if name in FRACTIONS else np.inf)
+            if name == "eps" and np.any(np.equal(value, 0)):
+                raise ValueError("eps must be above 0: it is what keeps 0 / 0 out of the step")
+            # A NumPy float64, as from np.logspace, would turn float32 state into float64.
+            setattr(self, name, float(value) if np.ndim(value) == 0 else np.asarray(value))
+
+    def check(self, x: Array, grad: Array) -> None:
+        """Refuse a step that could not update `x` in place, or that would mix up two problems."""
+        for name, array in ("x", x), ("grad", grad):
+            if not isinstance(array, np.ndarray):
+                raise TypeError(f"{name} must be a NumPy array, not {type(array).__name__}")
+        if x.dtype.kind != "f":
+            raise TypeError(f"x is updated in place, so it must hold floats, not {x.dtype}")
+        if grad.shape != x.shape:
+            raise ValueError(f"grad must have x's shape {x.shape}, but it has shape {grad.shape}")
+        if self._shape not in (None, x.shape):
+            raise ValueError(
+                f"this optimizer has been stepping an x of shape {self._shape}, not {x.shape}; "
+                "make a new optimizer for each network"
+            )
+        self._shape = x.shape

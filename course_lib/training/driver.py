@@ -1,0 +1,76 @@
+"""Running the loop to its end: one BLAS thread, a progress bar, and interrupts."""
+
+import sys
+from contextlib import AbstractContextManager, closing
+from functools import cache
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
+
+from course_lib.checks import require_count
+from course_lib.data import Dataset
+from course_lib.nn import Network
+from course_lib.optim import Optimizer
+from course_lib.training.loop import Steps, train_steps
+from course_lib.training.run import Run
+
+QUIET_SECONDS = 3  # shorter runs show no progress bar
+
+
+def train(
+    net: Network,
+    dataset: Dataset,
+    optimizer: Optimizer,
+    epochs: int | None = None,
+    batch_size: int = 128,
+    seed: int = 0,
+    *,
+    steps: int | None = None,
+    eval_every: int | None = None,
+    threads: int = 1,
+) -> Run:
+    """Train `net` in place and return the record. See `train_steps` and `finish`."""
+    updates = train_steps(
+        net,
+        dataset,
+        optimizer,
+        epochs=epochs,
+        steps=steps,
+        batch_size=batch_size,
+        eval_every=eval_every,
+        seed=seed,
+    )
+    return finish(updates, threads)
+
+
+def finish(updates: Steps, threads: int = 1) -> Run:
+    """Run `updates` to the end. An interrupt returns the run so far, with status "stopped"."""
+    from tqdm import tqdm  # imported late, to keep `import course_lib` quick
+
+    with blas_threads(threads), closing(updates):
+        run = next(updates)
+        try:
+            with tqdm(
+                total=run.total_steps, initial=run.step, delay=QUIET_SECONDS, unit=" steps"
+            ) as bar:
+                for _ in updates:
+                    bar.update()
+        except KeyboardInterrupt:
+            run.stop("it was interrupted")
+            print(f"Interrupted: keeping the first {run.step} steps.", file=sys.stderr)
+    return run
+
+
+def blas_threads(threads: int = 1) -> AbstractContextManager[Any]:
+    """Limit matrix products to `threads` threads inside a `with` block.
+
+    More gain little on small networks, and several notebooks that each take every core
+    slow one another many times over.
+    """
+    require_count("threads", threads)
+    return thread_pools().limit(limits=threads, user_api="blas")
+
+
+@cache
+def thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
