@@ -54,6 +54,8 @@ def require_count(name: str, value: object, minimum: int = 1) -> None:
 
 def require_range(name: str, value: ArrayLike, low: float, below: float = np.inf) -> None:
     """Require `low <= value < below`, of every entry if `value` is an array."""
+    if isinstance(value, float) and low <= value < below:
+        return  # the usual case, which some kernels meet at every step
     array = np.asarray(value)
     if array.dtype.kind not in "iuf":
         raise TypeError(f"{name} must be a number, but it is {value!r}")

@@ -97,8 +97,9 @@ def ravine(steepness: float = 50.0, angle: float = 0.0) -> Landscape:
     height = 2 + 4 * abs(sin)
     return Landscape(
         "turned ravine" if angle else "ravine",
-        loss=lambda x1, x2: ((cos * x1 + sin * x2) ** 2 + steepness * (cos * x2 - sin * x1) ** 2)
-        / 2,
+        loss=lambda x1, x2: (
+            ((cos * x1 + sin * x2) ** 2 + steepness * (cos * x2 - sin * x1) ** 2) / 2
+        ),
         grad=lambda x1, x2: (a * x1 + b * x2, b * x1 + c * x2),
         start=(-4 * cos - sin, cos - 4 * sin),
         minima=((0, 0),),

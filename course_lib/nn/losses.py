@@ -1,10 +1,8 @@
 """Losses. Each returns its value and its gradient, since nothing comes after a loss."""
 
-import math
-
 import numpy as np
 
-from course_lib.checks import Array, as_float, require_labels
+from course_lib.checks import Array, as_float, require_labels, require_range
 
 
 def softmax(logits: Array) -> Array:
@@ -20,7 +18,7 @@ def softmax_cross_entropy(logits: Array, labels: Array) -> tuple[float, Array]:
     n = len(labels)
     rows = np.arange(n)
 
-    # Subtracting each row's largest logit leaves p as it is, and exp cannot overflow.
+    # Less each row's largest logit, p is the same and exp cannot overflow.
     shifted = logits - logits[rows, logits.argmax(axis=1), None]
     odds = np.exp(shifted)
     total = odds.sum(axis=1)
@@ -33,8 +31,7 @@ def softmax_cross_entropy(logits: Array, labels: Array) -> tuple[float, Array]:
 
 def l2(W: Array, strength: float) -> tuple[float, Array]:
     """penalty = strength / 2 * sum(W^2), whose gradient is strength * W."""
-    if not 0 <= strength < math.inf:
-        raise ValueError(f"the L2 strength must be at least 0 and finite, but it is {strength}")
+    require_range("the L2 strength", strength, 0)
     W, strength = as_float(W), float(strength)
     return strength / 2 * float(np.vdot(W, W)), strength * W
 

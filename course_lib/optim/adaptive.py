@@ -10,7 +10,7 @@ from course_lib.optim.base import Rule, Setting, state
 
 @dataclass(eq=False)
 class AdaGrad(Rule):
-    """Divide by the root of the sum of all squared gradients so far (Duchi et al., 2011)."""
+    """Divide by the root of the sum of squared gradients (Duchi et al., 2011)."""
 
     lr: Setting = 0.01
     eps: Setting = 1e-8
@@ -40,7 +40,7 @@ class LeeAdaGrad(Rule):
 
 @dataclass(eq=False)
 class RMSProp(Rule):
-    """Divide by the root of a moving average of squared gradients (Tieleman and Hinton, 2012)."""
+    """Divide by the root of a moving mean square (Tieleman and Hinton, 2012)."""
 
     lr: Setting = 0.001
     decay: Setting = 0.99
@@ -63,14 +63,14 @@ class LeeRMSProp(RMSProp):
     def step(self, x: Array, grad: Array) -> None:
         self.check(x, grad)
         if self.t == 0:
-            self.squares = np.square(grad, dtype=x.dtype)
+            self.squares += grad**2
         self.t += 1
         super().step(x, grad)
 
 
 @dataclass(eq=False)
 class Adam(Rule):
-    """Moving averages of the gradient and of its square, both unbiased (Kingma and Ba, 2015)."""
+    """Unbiased moving averages of grad and its square (Kingma and Ba, 2015)."""
 
     lr: Setting = 0.001
     beta1: Setting = 0.9

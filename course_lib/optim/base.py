@@ -19,7 +19,7 @@ class Optimizer(Protocol):
 
 
 def state(start: float = 0.0) -> Any:
-    """A field that the rule updates. It starts as a number and takes its shape from `grad`."""
+    """A field that the rule updates. A float becomes an array like `x` at the first step."""
     return field(default=start, init=False, repr=False)
 
 
@@ -46,9 +46,16 @@ class Rule:
             raise TypeError(f"x is updated in place, so it must hold floats, not {x.dtype}")
         if grad.shape != x.shape:
             raise ValueError(f"grad must have x's shape {x.shape}, but it has shape {grad.shape}")
-        if self._shape not in (None, x.shape):
+        if self._shape is None:
+            self._start(x)
+        elif self._shape != x.shape:
             raise ValueError(
                 f"this optimizer has been stepping an x of shape {self._shape}, not {x.shape}; "
                 "make a new optimizer for each network"
             )
+
+    def _start(self, x: Array) -> None:
         self._shape = x.shape
+        for entry in fields(self):
+            if not entry.init and isinstance(entry.default, float):
+                setattr(self, entry.name, np.full_like(x, getattr(self, entry.name)))

@@ -46,5 +46,5 @@ class Nesterov(Rule):
     def step(self, x: Array, grad: Array) -> None:
         self.check(x, grad)
         previous = self.velocity
-        self.velocity = self.momentum * previous - self.lr * grad  # a new array: previous stays
+        self.velocity = self.momentum * previous - self.lr * grad  # a new array
         x += (1 + self.momentum) * self.velocity - self.momentum * previous

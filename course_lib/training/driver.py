@@ -1,8 +1,10 @@
 """Running the loop to its end: one BLAS thread, a progress bar, and interrupts."""
 
 import sys
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, closing
 from functools import cache
+from itertools import zip_longest
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
@@ -59,6 +61,14 @@ def finish(updates: Steps, threads: int = 1) -> Run:
             run.stop("it was interrupted")
             print(f"Interrupted: keeping the first {run.step} steps.", file=sys.stderr)
     return run
+
+
+def side_by_side(several: Iterable[Steps]) -> Iterator[list[Run]]:
+    """Advance several runs one update at a time, until the last of them has ended."""
+    runs: list[Run] = []
+    for updated in zip_longest(*several):
+        runs = runs or list(updated)
+        yield runs
 
 
 def blas_threads(threads: int = 1) -> AbstractContextManager[Any]:

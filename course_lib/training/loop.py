@@ -38,7 +38,7 @@ def train_steps(
     """
     require_trainable(net, dataset, optimizer)
     require_count("batch_size", batch_size)
-    per_epoch = len(batch_ends(len(dataset.train), batch_size))
+    per_epoch = batches_per_epoch(len(dataset.train), batch_size)
     if steps is None:
         epochs = 5 if epochs is None else epochs
         require_count("epochs", epochs)
@@ -79,18 +79,23 @@ def loop(run: Run, eval_every: int) -> Steps:
 
 
 def batches(split: Split, size: int, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
-    """Batches without end, in a new order each epoch."""
+    """Batches without end, in a new order each epoch.
+
+    Where `size` does not divide the split, all batches shrink a little. One tiny last batch
+    would end each epoch on its noisiest step.
+    """
+    count = batches_per_epoch(len(split), size)
     while True:
-        order, start = rng.permutation(len(split)), 0
-        for end in batch_ends(len(split), size):
-            rows, start = order[start:end], end
+        order = rng.permutation(len(split))
+        for i in range(count):
+            rows = order[i * len(order) // count : (i + 1) * len(order) // count]
             yield split.X.take(rows, axis=0), split.y.take(rows)
 
 
-def batch_ends(rows: int, size: int) -> list[int]:
-    """Where each batch of an epoch ends. A single leftover row joins the batch before it."""
-    last_start = rows - 1 if size == 1 else rows - 2
-    return [*range(size, last_start + 1, size), rows]
+def batches_per_epoch(rows: int, size: int) -> int:
+    if size == 2:  # an odd row joins a pair: batch norm cannot train on one row alone
+        return max(rows // 2, 1)
+    return math.ceil(rows / size)
 
 
 def mark_if_diverged(run: Run, loss: float) -> bool:

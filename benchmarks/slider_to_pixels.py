@@ -1,0 +1,156 @@
+"""From a key press on a slider to new pixels in Chromium: `Lab` against `@interact`.
+
+Both sides compute the same result and draw the same figure at the same density. For a lab that
+trains, that result is only the run's first step, so `@interact` is not charged for training.
+"""
+
+import argparse
+import statistics
+from collections.abc import Iterator
+from typing import Any
+
+import nbformat
+from playwright.sync_api import Locator
+
+from course_lib.ui import Lab, theme
+from course_lib.ui.panel import widget_for
+from scripts.browser import ROOT, Jupyter, jupyter
+
+MOVES = 8
+
+# Times one move: from the key press until a new picture is decoded and a frame has begun.
+MOVE = """async ([root, input, forward]) => {
+  const source = () => root.querySelector("img")?.src;
+  const before = source();
+  const changed = new Promise(done => {
+    const watcher = new MutationObserver(() => {
+      if (source() && source() !== before) { watcher.disconnect(); done(); }
+    });
+    watcher.observe(root, {subtree: true, childList: true, attributeFilter: ["src"]});
+    setTimeout(done, 5000);
+  });
+  const start = performance.now();
+  if (input.tagName === "SELECT") {
+    input.selectedIndex += forward ? 1 : -1;
+    input.dispatchEvent(new Event("change", {bubbles: true}));
+  } else {
+    const key = forward ? "ArrowRight" : "ArrowLeft";
+    input.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+  }
+  await changed;
+  await root.querySelector("img").decode().catch(() => {});
+  await new Promise(requestAnimationFrame);
+  return performance.now() - start;
+}"""
+
+FRAME_RATE = """async root => {
+  const times = [];
+  const watcher = new MutationObserver(() => times.push(performance.now()));
+  watcher.observe(root.querySelector("img"), {attributeFilter: ["src"]});
+  const button = root.querySelector("button"), nap = () => new Promise(r => setTimeout(r, 20));
+  button.click();
+  while (!times.length) await nap();
+  while (performance.now() - times.at(-1) < 700) await nap();
+  const seconds = (times.at(-1) - times[0]) / 1000;
+  return [(times.length - 1) / seconds, seconds];
+}"""
+
+
+def show_interacts() -> None:
+    """In the kernel: show each lab of the notebook again, the way other courses would."""
+    import matplotlib.pyplot as plt
+    from IPython.core.getipython import get_ipython
+    from IPython.display import display
+    from ipywidgets import interactive
+
+    from course_lib.ui.panel import SHELF
+
+    plt.close(plt.figure())  # load the inline backend, and spare it its extra cropping pass
+    get_ipython().run_line_magic("config", "InlineBackend.print_figure_kwargs={'bbox_inches':None}")
+
+    def as_interact(lab: Lab) -> Any:
+        def redraw(**texts: str) -> None:
+            values = {name: lab.controls[name].options[text] for name, text in texts.items()}
+            result = lab.compute(**lab.settings_for(lab.compute, values))
+            figure = plt.figure(figsize=(theme.WIDTH, lab.height), dpi=theme.dpi())
+            update = lab.picture(figure, **lab.settings_for(lab.picture, values))
+            update(next(result) if isinstance(result, Iterator) else result)
+            for artist in figure.findobj():
+                artist.set_animated(False)
+            plt.show()
+
+        inputs = {name: widget_for(control) for name, control in lab.controls.items()}
+        for name, widget in inputs.items():
+            widget.value = lab.controls[name].text(lab.controls[name].default)
+        return interactive(redraw, **inputs).add_class("baseline")
+
+    for panels in SHELF.panels.values():
+        for panel in panels:
+            display(as_interact(panel.lab))
+
+
+def median_move(root: Locator, index: int) -> float:
+    """Move control `index` one stop back and forth. In a live lab, each move starts from rest."""
+    root.evaluate("root => root.scrollIntoView({block: 'center'})")
+    control = root.locator(".noUi-handle, select").nth(index)
+    at_left_end = control.evaluate("c => !(c.selectedIndex ?? +c.getAttribute('aria-valuenow'))")
+    times = []
+    for move in range(MOVES):
+        root.page.wait_for_timeout(60)
+        forward = (move % 2 == 0) == at_left_end
+        arguments = [root.element_handle(), control.element_handle(), forward]
+        times.append(root.page.evaluate(MOVE, arguments))
+        pause = "r => [...r.querySelectorAll('button')].find(b => b.innerText.includes('Pause'))"
+        root.page.wait_for_timeout(60)
+        root.evaluate(f"root => ({pause})(root)?.click()")
+        root.page.wait_for_timeout(60)
+    return statistics.median(times)
+
+
+def time_lesson(session: Jupyter, name: str) -> None:
+    path = session.folder / name
+    notebook = nbformat.read(path, as_version=4)
+    code = f"%cd -q {ROOT}\nfrom benchmarks.slider_to_pixels import *\nshow_interacts()"
+    notebook.cells.append(nbformat.v4.new_code_cell(code))
+    nbformat.write(notebook, path)
+    session.open(name)
+    session.run_all()
+    session.page.wait_for_timeout(2000)
+    for number, lab in enumerate(session.page.locator(".lab-live").all()):
+        if "Waiting for your code" in lab.text_content():
+            continue
+        baseline = session.page.locator(".baseline").nth(number)
+        labels = lab.locator(".lab-controls .widget-label").all_text_contents()
+        pairs = [(median_move(lab, i), median_move(baseline, i)) for i in range(len(labels))]
+        ratios = [theirs / ours for ours, theirs in pairs]
+        worst = ratios.index(min(ratios))
+        live = "" if lab.locator("button").first.is_hidden() else frame_rate(lab)
+        print(
+            f"| {name[:2]} {lab.locator('.lab-title b').text_content()} "
+            f"| {statistics.median(ours for ours, _ in pairs):.0f} "
+            f"| {statistics.median(theirs for _, theirs in pairs):.0f} "
+            f"| {statistics.median(ratios):.1f}x | {ratios[worst]:.1f}x ({labels[worst]}) | {live} |",
+            flush=True,
+        )
+
+
+def frame_rate(lab: Locator) -> str:
+    lab.evaluate("root => root.scrollIntoView({block: 'center'})")
+    lab.evaluate(FRAME_RATE)  # finish the paused run, so that the next starts from step 0
+    return "{:.0f} frames/s for {:.1f} s".format(*lab.evaluate(FRAME_RATE))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("lessons", nargs="*", help="numbers such as 05; all lessons by default")
+    wanted = tuple(parser.parse_args().lessons) or ("",)
+    print("| Lab | Ours (ms) | `@interact` (ms) | Median control | Worst control | Live run |")
+    print("|---|---|---|---|---|---|")
+    with jupyter() as session:
+        for path in sorted(session.folder.glob("*.ipynb")):
+            if path.name.startswith(wanted):
+                time_lesson(session, path.name)
+
+
+if __name__ == "__main__":
+    main()

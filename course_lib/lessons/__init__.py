@@ -1,0 +1,1 @@
+"""Each lesson's experiments (which draw nothing), labs and exercises."""

@@ -1,0 +1,121 @@
+"""The lesson's labs."""
+
+import math
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from course_lib import Run, data, ui
+from course_lib.lessons.babysitting import experiments
+from course_lib.lessons.babysitting.experiments import DASHBOARD_STEPS, GAP_STEPS, StopRule
+from course_lib.ui import plots, theme
+from course_lib.ui.canvas import Update
+
+
+def l2_slider(default: float) -> ui.LogSlider:
+    return ui.LogSlider("L2 strength", 1e-4, 1, default, zero=True)
+
+
+def dashboard_lab(
+    dataset: data.Dataset, lr: float = 0.01, should_stop: StopRule | None = None
+) -> ui.Lab:
+    """Loss, accuracy and update ratios of a live run. `should_stop(losses)` can end it early."""
+    dataset = dataset.subset(val=min(experiments.LAB_VAL, len(dataset.val)))
+    classes = len(dataset.classes)
+
+    def picture(figure: Figure) -> Update:
+        loss_ax, accuracy_ax, ratio_ax = figure.subplots(1, 3)
+        for ax in figure.axes:
+            ax.set(xlim=(0, DASHBOARD_STEPS), xlabel="step")
+        loss_ax.set(yscale="log", ylim=(0.03, 30), title="Batch loss, with L2 penalty")
+        plots.log_ticks(loss_ax, "y", [0.03, 0.1, 0.3, 1, 3, 10, 30])
+        plots.guide(loss_ax, math.log(classes), f"ln {classes}")
+        raw = plots.Curve(loss_ax, theme.SKY, lw=0.6)
+        smoothed = plots.Curve(loss_ax, theme.TRAIN)
+
+        accuracy_ax.set_title("Accuracy")
+        accuracies = plots.TrainAndVal(accuracy_ax, "accuracy")
+        plots.guide(accuracy_ax, 1 / classes, "guessing")
+
+        ratio_ax.set(yscale="log", ylim=(1e-7, 1), title="Update size / weight size")
+        plots.guide(ratio_ax, 1e-3, "")
+        styles = zip([theme.GREEN, theme.PINK, theme.BLACK], ["-", "-", ":"], strict=True)
+        ratios = [
+            plots.Curve(ratio_ax, color, ls=style, lw=1.4, label=f"layer {number}")
+            for number, (color, style) in enumerate(styles, start=1)
+        ]
+        plots.legend_below(figure)
+
+        def update(run: Run) -> str:
+            raw.set_losses(run, mark_divergence=False)
+            smoothed.set_losses(run, window=20)
+            accuracies.set(run)
+            for curve, values in zip(ratios, run.history.update_ratio.values(), strict=True):
+                curve.set(run.history.step, values)
+            if run.status == "diverged":
+                return plots.progress(run)
+            return (
+                f"{plots.progress(run)} Accuracy: training {run.train_accuracy:.1%}, "
+                f"validation {run.val_accuracy:.1%}. The loss began at {run.losses[0]:.2f}, "
+                f"and its peak is {max(run.losses) / run.losses[0]:,.1f} times that."
+            )
+
+        return update
+
+    return ui.Lab(
+        "The dashboard",
+        {"lr": ui.rate_slider(lr, 1e-6), "momentum": ui.momentum_slider(), "l2": l2_slider(0)},
+        lambda lr, momentum, l2: experiments.dashboard_run(dataset, lr, momentum, l2, should_stop),
+        picture,
+        alt="Three panels against the training step: the batch loss, the training and validation "
+        "accuracy, and each layer's ratio of update size to weight size.",
+    )
+
+
+def gap_lab(dataset: data.Dataset) -> ui.Lab:
+    """The gap between training and validation, beside what the first layer has learned."""
+    assert dataset.image_shape, "this lab draws weights as pictures, so it needs images"
+    shape, columns = dataset.image_shape, 6
+
+    def picture(figure: Figure) -> Update:
+        loss_ax, accuracy_ax, weights_ax = figure.subplots(1, 3, width_ratios=[1, 1, 1.45])
+        loss_ax.set(
+            xlim=(0, GAP_STEPS), ylim=(0, 2.5), xlabel="step", title="Loss, without penalty"
+        )
+        accuracy_ax.set(xlim=(0, GAP_STEPS), xlabel="step", title="Accuracy")
+        losses = plots.TrainAndVal(loss_ax, "loss")
+        accuracies = plots.TrainAndVal(accuracy_ax, "accuracy")
+        sheet = ui.Raster(weights_ax)
+        weights_ax.set(title="Weights of 24 hidden units", box_aspect=4 / columns)
+        weights_ax.set(xticks=[], yticks=[], xlabel="red positive, blue negative")
+        weights_ax.set_frame_on(False)
+        plots.legend_below(figure)
+
+        def update(run: Run) -> str:
+            losses.set(run)
+            accuracies.set(run)
+            units = run.net.tensors["linear1.W"].T[:24]
+            units = units / np.abs(units).max(axis=1, keepdims=True)
+            sheet.set_values(plots.tiles(units, shape, columns), "RdBu_r", -1, 1)
+            if run.status == "diverged":
+                return plots.progress(run)
+            return (
+                f"{plots.progress(run)} Validation loss {run.val_loss:.2f}. "
+                f"Accuracy: training {run.train_accuracy:.1%}, validation {run.val_accuracy:.1%}."
+            )
+
+        return update
+
+    return ui.Lab(
+        "Mind the gap",
+        {
+            "images": ui.Slider("training images", [100, 200, 500, 1000, 2000, 5000, 10000], 500),
+            "l2": l2_slider(0),
+            "lr": ui.rate_slider(0.01),
+            "momentum": ui.momentum_slider(),
+        },
+        lambda **settings: experiments.gap_run(dataset, **settings),
+        picture,
+        alt="With 500 images the training loss falls to zero while the validation loss turns "
+        "upward, and the first layer's weights look like noise.",
+    )

@@ -1,0 +1,35 @@
+"""Labs, figures and exercises for notebooks."""
+
+from course_lib.ui import plots, terrain, theme
+from course_lib.ui.behaviour import BrokenPromise, returns
+from course_lib.ui.controls import Choice, LogSlider, Slider, momentum_slider, rate_slider
+from course_lib.ui.display import show, show_source
+from course_lib.ui.exercise import CodeExercise, Mistake, TargetExercise
+from course_lib.ui.feedback import Verdict
+from course_lib.ui.lab import Lab
+from course_lib.ui.raster import Raster
+from course_lib.ui.terrain import draw_landscape
+from course_lib.ui.theme import use_theme
+
+__all__ = [
+    "BrokenPromise",
+    "Choice",
+    "CodeExercise",
+    "Lab",
+    "LogSlider",
+    "Mistake",
+    "Raster",
+    "Slider",
+    "TargetExercise",
+    "Verdict",
+    "draw_landscape",
+    "momentum_slider",
+    "plots",
+    "rate_slider",
+    "returns",
+    "show",
+    "show_source",
+    "terrain",
+    "theme",
+    "use_theme",
+]

@@ -1,0 +1,106 @@
+"""Watching what a piece of code does, and comparing that with another piece."""
+
+import copy
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from course_lib.checks import Array
+from course_lib.ui.errors import describe
+
+Case = Mapping[str, Any]
+Observer = Callable[..., Mapping[str, Any]]
+Outcome = dict[str, Array] | Exception
+
+
+class BrokenPromise(Exception):
+    """The code ran, but not in the form that was asked for. The text is for the learner."""
+
+
+def returns(*names: str) -> Observer:
+    """Observe a function that returns these values and leaves its arguments as they were."""
+
+    def observer(function: Callable[..., Any], **case: Any) -> dict[str, Any]:
+        before = copy.deepcopy(case)
+        result = function(*case.values())
+        require_unchanged(before, case)
+        if result is None:
+            raise BrokenPromise("It returned None. Is a `return` missing?")
+        if len(names) == 1:
+            return {names[0]: result}
+        if not isinstance(result, tuple | list) or len(result) != len(names):
+            raise BrokenPromise(f"It must return {len(names)} values: {', '.join(names)}.")
+        return dict(zip(names, result, strict=True))
+
+    return observer
+
+
+def require_unchanged(before: Case, after: Case) -> None:
+    for name, value in before.items():
+        if isinstance(value, np.ndarray) and not np.array_equal(value, after[name]):
+            raise BrokenPromise(
+                f"It changed its argument {name}, which the caller still needs. "
+                "Operators such as -= and *= write into the array that they are given."
+            )
+
+
+def observe(observer: Observer, code: Any, case: Case) -> Outcome:
+    """What `code` does on its own copy of `case`: named arrays, or the error that it raises."""
+    try:
+        seen = observer(code, **copy.deepcopy(dict(case)))
+        return {name: numbers(name, value) for name, value in seen.items()}
+    except NotImplementedError:
+        raise
+    except Exception as error:
+        return error
+
+
+def numbers(name: str, value: Any) -> Array:
+    if value is ...:
+        raise NotImplementedError
+    array = np.array(value)
+    if array.dtype.kind not in "biuf":
+        raise BrokenPromise(f"{name} must be a number or an array, but it is {value!r}.")
+    return array
+
+
+def agree(a: Outcome, b: Outcome, tolerance: float) -> bool:
+    if isinstance(a, Exception) or isinstance(b, Exception):
+        return type(a) is type(b)
+    return a.keys() == b.keys() and all(close(a[name], b[name], tolerance) for name in a)
+
+
+def close(a: Array, b: Array, tolerance: float) -> bool:
+    """Equal to within `tolerance`, relative to each entry. NaN and infinity count as alike."""
+    if a.shape != b.shape:
+        return False
+    a, b = (np.where(np.isfinite(values), values, np.nan) for values in (a, b))
+    floor = 1e-3 * tolerance * np.nanmax(np.abs(b), initial=1e-6)
+    return bool(np.allclose(a, b, rtol=tolerance, atol=floor, equal_nan=True))
+
+
+def evidence(case: Case, expected: Outcome, actual: Outcome, tolerance: float) -> str:
+    """The input, and the first thing that came out wrong."""
+    if isinstance(expected, Exception):
+        raise expected
+    lines = [labelled(f"{name} = ", value) for name, value in case.items()]
+    if isinstance(actual, Exception):
+        problem = str(actual) if isinstance(actual, BrokenPromise) else describe(actual)
+        return "\n".join([*lines, "", problem])
+    for name, wanted in expected.items():
+        got = actual.get(name, np.array([]))
+        if not close(got, wanted, tolerance):
+            lines += ["", f"{name}:", labelled("  expected ", wanted), labelled("  yours    ", got)]
+            if got.shape != wanted.shape:
+                lines.append(f"  (the shape should be {wanted.shape}, not {got.shape})")
+            break
+    return "\n".join(lines)
+
+
+def labelled(label: str, value: Any) -> str:
+    if not isinstance(value, np.ndarray):
+        return f"{label}{value!r}"
+    formatter: Any = {"float_kind": "{:.6g}".format}
+    text = np.array2string(value, separator=", ", prefix=label, threshold=40, formatter=formatter)
+    return label + text

@@ -1,0 +1,143 @@
+"""Exercises that check an answer by what it does, and name the mistake in a wrong one."""
+
+from __future__ import annotations
+
+import dis
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from course_lib.training import blas_threads
+from course_lib.ui.behaviour import Case, Observer, Outcome, agree, evidence, observe
+from course_lib.ui.display import source_of
+from course_lib.ui.errors import describe
+from course_lib.ui.feedback import Note, Verdict
+
+NOT_ATTEMPTED = Verdict(
+    "not attempted",
+    "Write your answer above and run the cell again. If you are stuck, call `.hint()` in place "
+    "of `.check(...)`; `.solution()` shows ours.",
+)
+
+
+@dataclass(kw_only=True, eq=False)
+class Exercise:
+    """`reference` is our answer, and `lesson` is what to take away from solving it."""
+
+    reference: Any
+    hints: Sequence[str]
+    lesson: str
+    _hints_given: int = field(default=0, init=False, repr=False)
+
+    def check(self, answer: Any, seed: int = 0) -> Verdict:
+        """Judge `answer`. An error in it is reported, never raised."""
+        if is_blank(answer):
+            return NOT_ATTEMPTED
+        try:
+            with blas_threads(1), np.errstate(all="ignore"):
+                return self._judge(answer, seed)
+        except NotImplementedError:
+            return NOT_ATTEMPTED
+        except Exception as error:
+            return Verdict("wrong", "Your answer raised an error.", describe(error))
+
+    def hint(self) -> Note:
+        """The next hint. Each gives away more than the last."""
+        number = self._hints_given % len(self.hints) + 1
+        self._hints_given += 1
+        more = " (Run this again for another.)" if number < len(self.hints) else ""
+        return Note(f"Hint {number} of {len(self.hints)}.", self.hints[number - 1] + more)
+
+    def solution(self) -> Note:
+        return Note("Solution.", self.lesson, self._solution_code())
+
+    def _judge(self, answer: Any, seed: int) -> Verdict:
+        raise NotImplementedError
+
+    def _solution_code(self) -> str:
+        return source_of(self.reference) if callable(self.reference) else repr(self.reference)
+
+
+class Mistake:
+    """A known way to go wrong: its name, what to do about it, and code that makes it."""
+
+    def __init__(self, name: str, advice: str, *versions: Any) -> None:
+        self.name, self.advice, self.versions = name, advice, versions
+
+
+@dataclass(kw_only=True, eq=False)
+class CodeExercise(Exercise):
+    """Write or repair a function or class.
+
+    `cases(rng)` lists inputs, smallest first, and `observer(answer, **case)` returns by name what
+    must match the reference. In a bug hunt, `planted` is the buggy code that the learner is given.
+    """
+
+    cases: Callable[[np.random.Generator], Sequence[Case]]
+    observer: Observer
+    mistakes: Sequence[Mistake] = ()
+    planted: Any = None
+    tolerance: float = 1e-4
+
+    def _judge(self, answer: Any, seed: int) -> Verdict:
+        if not callable(answer):
+            kind = type(answer).__name__
+            return Verdict(
+                "wrong", f"Pass the function or class itself, without calling it; this is a {kind}."
+            )
+        cases = self.cases(np.random.default_rng(seed))
+
+        def behaviour(code: Any) -> list[Outcome]:
+            return [observe(self.observer, code, case) for case in cases]
+
+        def acts_like(code: Any) -> bool:
+            pairs = zip(actual, behaviour(code), strict=True)
+            return all(agree(mine, theirs, self.tolerance) for mine, theirs in pairs)
+
+        actual = behaviour(answer)
+        for case, got, expected in zip(cases, actual, behaviour(self.reference), strict=True):
+            if not agree(got, expected, self.tolerance):
+                proof = evidence(case, expected, got, self.tolerance)
+                break
+        else:
+            return Verdict("passed", self.lesson)
+
+        if self.planted is not None and acts_like(self.planted):
+            return Verdict("not attempted", "The bug is still there. Here it is at work:", proof)
+        for mistake in self.mistakes:
+            if any(acts_like(version) for version in mistake.versions):
+                return Verdict("wrong", mistake.advice, proof, mistake.name)
+        return Verdict("wrong", "This is the smallest input we tried on which it fails:", proof)
+
+
+@dataclass(kw_only=True, eq=False)
+class TargetExercise(Exercise):
+    """Find settings that reach a target. `judge(answer, seed)` tries them out."""
+
+    judge: Callable[[Any, int], Verdict]
+
+    def _judge(self, answer: Any, seed: int) -> Verdict:
+        if isinstance(self.reference, dict) and (
+            not isinstance(answer, dict) or answer.keys() != self.reference.keys()
+        ):
+            form = ", ".join(f"{name}=..." for name in self.reference)
+            return Verdict("wrong", f"Give your answer in the form `dict({form})`.")
+        return self.judge(answer, seed)
+
+
+def is_blank(answer: Any) -> bool:
+    """Whether `answer` is, or holds, a placeholder: `...`, None, or a body that does nothing."""
+    if isinstance(answer, dict):
+        return any(is_blank(value) for value in answer.values())
+    if inspect.isclass(answer):
+        return any(is_blank(f) for f in vars(answer).values() if inspect.isfunction(f))
+    if inspect.isfunction(answer):
+        return all(
+            op.opname in ("RESUME", "NOP", "RETURN_VALUE")
+            or (op.opname in ("LOAD_CONST", "RETURN_CONST") and op.argval in (None, ...))
+            for op in dis.get_instructions(answer)
+        )
+    return answer is None or answer is ...

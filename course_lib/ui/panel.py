@@ -1,0 +1,187 @@
+"""A lab's widgets in a notebook, and the still picture that stands in when there is no kernel."""
+
+from __future__ import annotations
+
+from functools import partial
+from html import escape
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+
+import ipywidgets as widgets
+from IPython.core.getipython import get_ipython
+from IPython.display import display
+
+from course_lib.ui.controls import Choice, Control
+from course_lib.ui.display import image_tag
+
+if TYPE_CHECKING:
+    from course_lib.ui.lab import Lab
+
+WIDGET_MIME = "application/vnd.jupyter.widget-view+json"
+PANEL_CSS = files(__package__).joinpath("panel.css").read_text(encoding="utf-8")
+# Hides a widget whose kernel is gone, and with it "Error displaying widget: model not found".
+STILL_CSS = (
+    ".jp-OutputArea-child:has(+ .jp-OutputArea-child .lab-still):not(:has(.lab-live)){display:none}"
+)
+
+
+class Panel:
+    """Widgets wired to one lab.
+
+    The browser sets the pace of a live run: each tick of a hidden `Play` widget computes one
+    frame, and the browser sends no tick while the last is unanswered. So there is no thread,
+    frames never pile up on a slow link, and closing the page stops the run.
+    """
+
+    def __init__(self, lab: Lab) -> None:
+        self.lab = lab
+        self.inputs = {name: widget_for(control) for name, control in lab.controls.items()}
+        self._show_values()
+        self.image = widgets.Image(format="jpeg").add_class("lab-picture")
+        self.caption = widgets.HTML()
+        self.clock = widgets.Play(interval=10, max=10**9, layout={"display": "none"})
+        self.play_button = button("Play", "play", self.play_or_pause)
+        self.step_button = button("Step", "step-forward", self.step)
+        self.reset_button = button("Reset", "undo", self.reset)
+
+        title = widgets.HTML(
+            f"<style>{PANEL_CSS}</style><b>{escape(lab.title)}</b>"
+            f'<span class="lab-alt">{escape(lab.alt)}</span>'
+        )
+        buttons = [self.play_button, self.step_button, self.reset_button, self.clock]
+        self.box = widgets.VBox(
+            [
+                widgets.HBox([title.add_class("lab-title"), *buttons]),
+                widgets.HBox(list(self.inputs.values())).add_class("lab-controls"),
+                self.image,
+                self.caption,
+            ]
+        ).add_class("lab-live")
+
+        for name, widget in self.inputs.items():
+            widget.observe(partial(self._control_moved, name), "value")
+        self.clock.observe(self._tick, "value")
+        self._show(playing=False)
+
+    def play_or_pause(self) -> None:
+        if not self.lab.running:
+            self.lab.restart()
+        self._show(playing=not self.clock.playing)
+
+    def pause(self) -> None:
+        self._set_playing(False)
+
+    def step(self) -> None:
+        if self.lab.running:
+            self.lab.advance(steps=1)
+        else:
+            self.lab.restart()
+        self._show(playing=False)
+
+    def reset(self) -> None:
+        self.lab.reset()
+        self._show_values()
+        self._show(playing=True)
+
+    def close(self) -> None:
+        self.pause()
+        close_widget(self.box)
+
+    def _control_moved(self, name: str, change: dict[str, Any]) -> None:
+        value = self.lab.controls[name].options[change["new"]]
+        if value != self.lab.values[name]:
+            self.lab.set(**{name: value})
+            self._show(playing=True)
+
+    def _tick(self, change: dict[str, Any]) -> None:
+        if self.clock.playing:
+            self.lab.next_frame()
+            self._show(playing=True)
+
+    def _show_values(self) -> None:
+        for name, widget in self.inputs.items():
+            widget.value = self.lab.controls[name].text(self.lab.values[name])
+
+    def _show(self, playing: bool) -> None:
+        self.image.value = self.lab.jpeg()
+        self.caption.value = caption_html(self.lab)
+        for live_only in self.play_button, self.step_button:
+            live_only.layout.display = None if self.lab.live else "none"
+        self._set_playing(playing and self.lab.running)
+
+    def _set_playing(self, playing: bool) -> None:
+        self.clock.playing = playing
+        with self.play_button.hold_sync():
+            self.play_button.description = "Pause" if playing else "Play"
+            self.play_button.icon = "pause" if playing else "play"
+
+
+def widget_for(control: Control) -> widgets.Widget:
+    kind = widgets.Dropdown if isinstance(control, Choice) else widgets.SelectionSlider
+    return kind(description=control.label, options=list(control.options))
+
+
+def button(text: str, icon: str, action: Any) -> widgets.Button:
+    widget = widgets.Button(description=text, icon=icon)
+    widget.on_click(lambda _: action())
+    return widget
+
+
+def close_widget(widget: widgets.Widget) -> None:
+    """Close `widget` and all that it owns: ipywidgets keeps every open widget alive."""
+    parts = [*getattr(widget, "children", ()), widget.layout, getattr(widget, "style", None)]
+    widget.close()
+    for part in parts:
+        if isinstance(part, widgets.DOMWidget):
+            close_widget(part)
+        elif part is not None:
+            part.close()
+
+
+def caption_html(lab: Lab) -> str:
+    failed = lab.error is not None and not isinstance(lab.error, NotImplementedError)
+    kind = "lab-caption lab-error" if failed else "lab-caption"
+    return f'<div class="{kind}">{escape(lab.caption).replace(chr(10), "<br>")}</div>'
+
+
+def still_html(lab: Lab) -> str:
+    settings = ", ".join(f"{c.label} {c.text(lab.values[n])}" for n, c in lab.controls.items())
+    return (
+        f'<div class="lab-still"><style>{STILL_CSS}</style>'
+        f"<p><b>{escape(lab.title)}</b> ({escape(settings)})<br>"
+        "<i>This is a still picture. To wake the lab, run this cell and the ones above it.</i></p>"
+        f"{image_tag(lab.jpeg(), 'jpeg', lab.alt)}{caption_html(lab)}</div>"
+    )
+
+
+class Shelf:
+    """The panels on show, by the cell that shows them."""
+
+    def __init__(self) -> None:
+        self.panels: dict[str | None, list[Panel]] = {}
+        self.cell: str | None = None
+
+    def before_cell(self, info: Any) -> None:
+        """Running any cell pauses the labs, and running a cell again closes its old ones."""
+        self.cell = info.cell_id or info.raw_cell
+        for panel in self.panels.pop(self.cell, []):
+            panel.close()
+        for panels in self.panels.values():
+            for panel in panels:
+                panel.pause()
+
+    def add(self, panel: Panel) -> None:
+        self.panels.setdefault(self.cell, []).append(panel)
+
+
+SHELF = Shelf()
+if shell := get_ipython():
+    shell.events.register("pre_run_cell", SHELF.before_cell)
+
+
+def show_lab(lab: Lab) -> None:
+    """Display the widgets and the still picture. Style sheets show whichever applies."""
+    panel = Panel(lab)
+    SHELF.add(panel)
+    display({WIDGET_MIME: panel.box._repr_mimebundle_()[WIDGET_MIME]}, raw=True)
+    display({"text/html": still_html(lab), "text/plain": repr(lab)}, raw=True)

@@ -1,0 +1,194 @@
+"""Pieces of pictures that several lessons use."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter, PercentFormatter
+from numpy.typing import ArrayLike
+
+from course_lib.checks import Array
+from course_lib.data import Split
+from course_lib.nn import Network
+from course_lib.training import Run
+from course_lib.ui import theme
+from course_lib.ui.raster import Raster
+
+LABEL_BOX = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1}
+
+
+class Curve:
+    """A line against steps that can end in divergence, which it marks and labels.
+
+    `slot` stacks the labels of several curves in one panel.
+    """
+
+    def __init__(self, ax: Axes, color: str, slot: int = 0, **style: Any) -> None:
+        self.ax = ax
+        (self.line,) = ax.plot([], [], color=color, animated=True, **style)
+        (self._cross,) = ax.plot([], [], "X", color=color, ms=9, mec="white", clip_on=False)
+        self._note = ax.text(0.98, 0.95 - 0.08 * slot, "", color=color, ha="right", va="top")
+        self._note.set(transform=ax.transAxes, animated=True, bbox=LABEL_BOX, in_layout=False)
+        self._cross.set(animated=True, in_layout=False)
+
+    def set(self, steps: ArrayLike, values: ArrayLike, diverged_at: int | None = None) -> None:
+        low, high = self.ax.get_ylim()
+        if self.ax.get_yscale() == "log":  # keep zeros and huge values just out of sight
+            values = np.clip(values, low / 10, high * 10)
+        self.line.set_data(steps, values)
+        if diverged_at is None:
+            self._cross.set_data([], [])
+            self._note.set_text("")
+        else:
+            self._cross.set_data([diverged_at], [high])
+            self._note.set_text(f"diverged at step {diverged_at}")
+
+    def set_losses(self, run: Run, window: int = 1, mark_divergence: bool = True) -> None:
+        """Show the run's batch losses, averaged over the last `window` steps."""
+        stride = max(1, run.total_steps // 400)  # more points than pixels only cost time
+        steps = np.arange(run.step)
+        shown = steps[(steps % stride == 0) | (steps == run.step - 1)]
+        diverged_at = run.step if mark_divergence and run.status == "diverged" else None
+        self.set(shown, smooth(run.losses, window)[shown], diverged_at)
+
+
+class TrainAndVal:
+    """A run's training and validation curves; `measure` is "loss" or "accuracy"."""
+
+    def __init__(self, ax: Axes, measure: str) -> None:
+        self._measure = measure
+        self._train = Curve(ax, theme.TRAIN, label="training")
+        self._val = Curve(ax, theme.VAL, label="validation")
+        if measure == "accuracy":
+            ax.set_ylim(0, 1.02)
+            ax.yaxis.set_major_formatter(PercentFormatter(1))
+
+    def set(self, run: Run) -> None:
+        history, marked = run.history, run.status == "diverged" and self._measure == "loss"
+        train, val = (getattr(history, f"{split}_{self._measure}") for split in ("train", "val"))
+        self._train.set(history.step, train, run.step if marked else None)
+        self._val.set(history.step, val)
+
+
+class Arrow:
+    """An arrow drawn as one line, which is quick to move. Its axes should have equal scales."""
+
+    def __init__(self, ax: Axes, color: str, lw: float = 2.2, **style: Any) -> None:
+        self._ax = ax
+        (self._line,) = ax.plot([], [], color=color, lw=lw, zorder=4, **style)
+
+    def set(self, tail: Array, head: Array) -> None:
+        back = complex(*(tail - head))  # as a complex number, turning is multiplying
+        barb = back * min(0.5, 0.025 * np.ptp(self._ax.get_xlim()) / max(abs(back), 1e-12))
+        points = complex(*head) + np.array([back, 0, barb * np.exp(0.45j), 0, barb / np.exp(0.45j)])
+        self._line.set_data(points.real, points.imag)
+
+
+class DecisionMap:
+    """2-D points, over the class that a network gives to each part of the plane."""
+
+    def __init__(self, ax: Axes, points: Split, reach: float = 2.3, cells: int = 56) -> None:
+        centres = reach * ((2 * np.arange(cells) + 1) / cells - 1)
+        self._grid = np.stack(np.meshgrid(centres, centres[::-1]), axis=-1).astype(np.float32)
+        self._raster = Raster(ax, smooth=True)
+        for label in np.unique(points.y):
+            color, marker = class_style(label)
+            ax.plot(*points.X[points.y == label].T, marker, color=color, ms=2.8, mew=0)
+        ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
+        ax.set(xlabel="input 1", ylabel="input 2", xticks=[-2, 0, 2], yticks=[-2, 0, 2])
+
+    @property
+    def inputs(self) -> Array:
+        """The points of the plane that the map colours, one to a row."""
+        return self._grid.reshape(-1, 2)
+
+    def set(self, net: Network) -> None:
+        self.set_probabilities(net.predict_proba(self.inputs))
+
+    def set_probabilities(self, probabilities: Array) -> None:
+        """Colour the plane by class probabilities, one row for each of `inputs`."""
+        colors = np.array([to_rgb(class_style(i)[0]) for i in range(probabilities.shape[1])])
+        blend = (probabilities @ colors).reshape(*self._grid.shape[:2], 3)
+        self._raster.set_colors(0.68 + 0.32 * blend)
+
+
+def class_style(label: int) -> tuple[str, str]:
+    """A class's colour and marker."""
+    return theme.PALETTE[label % len(theme.PALETTE)], "os^Dv"[label % 5]
+
+
+def smooth(values: Sequence[float], window: int) -> Array:
+    """The mean of the last `window` values at each position (of fewer, near the start)."""
+    if len(values) == 0:
+        return np.array([])
+    totals = np.convolve(values, np.ones(window))[: len(values)]
+    return totals / np.minimum(np.arange(1, len(values) + 1), window)
+
+
+def tiles(rows: Array, image_shape: Sequence[int], columns: int) -> Array:
+    """Flattened pictures laid out in a grid, with a line of NaN between them."""
+    height, width, *channels = image_shape
+    grid_rows = math.ceil(len(rows) / columns)
+    sheet = np.full((grid_rows * (height + 1) - 1, columns * (width + 1) - 1, *channels), np.nan)
+    for index, row in enumerate(rows):
+        top, left = index // columns * (height + 1), index % columns * (width + 1)
+        sheet[top : top + height, left : left + width] = row.reshape(image_shape)
+    return sheet
+
+
+def guide(ax: Axes, level: float, label: str = "") -> None:
+    """A dotted horizontal line to judge curves against, labelled at its right end."""
+    ax.axhline(level, color=theme.GREY, ls=":", lw=1, zorder=1)
+    place = ax.get_yaxis_transform()
+    ax.text(1, level, label, transform=place, ha="right", va="bottom", color=theme.GREY, size=9)
+
+
+def log_ticks(ax: Axes, axis: str, ticks: Sequence[float]) -> None:
+    """Label a log axis ("x" or "y") with plain numbers, such as 0.3, 1 and 3."""
+    target = ax.xaxis if axis == "x" else ax.yaxis
+    target.set_ticks(ticks, [f"{tick:g}".replace("e-0", "e-") for tick in ticks])
+    target.set_minor_formatter(NullFormatter())
+
+
+def legend_below(figure: Figure, columns: int = 8) -> None:
+    """One legend for all panels, under them and so clear of the data."""
+    entries: dict[str, Any] = {}
+    for ax in figure.axes:
+        handles, labels = ax.get_legend_handles_labels()
+        entries.update(zip(labels, handles, strict=True))
+    below: Any = "outside lower center"
+    legend = figure.legend(entries.values(), entries, loc=below, ncols=columns)
+    for handle in legend.legend_handles:
+        if handle is not None:
+            handle.set_animated(False)
+
+
+def progress(run: Run) -> str:
+    """A caption's first words: how far the run is, or how it ended."""
+    if run.status == "diverged":
+        return (
+            f"Diverged at step {run.step}: each update overshot further than the last, until the "
+            "loss blew up. Nothing is broken; lower the learning rate and it trains again."
+        )
+    if run.status == "stopped":
+        return f"Stopped at step {run.step}: {run.reason}."
+    return f"Step {run.step} of {run.total_steps}."
+
+
+def race_caption(runs: Mapping[str, Run]) -> str:
+    """How far several runs are, and the validation accuracy of each."""
+    leader = max(runs.values(), key=lambda run: run.step)
+    scores = ", ".join(
+        f"{name} diverged" if run.status == "diverged" else f"{name} {run.val_accuracy:.1%}"
+        for name, run in runs.items()
+    )
+    blew_up = any(run.status == "diverged" for run in runs.values())
+    advice = " A run diverges when its updates overshoot more and more: lower its learning rate."
+    return (
+        f"Step {leader.step} of {leader.total_steps}. Validation accuracy: {scores}."
+        + advice * blew_up
+    )

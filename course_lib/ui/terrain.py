@@ -1,0 +1,25 @@
+"""Drawing a loss of two parameters."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from course_lib.analysis.landscapes import Landscape
+from course_lib.ui import theme
+
+
+def draw_landscape(ax: Axes, landscape: Landscape) -> None:
+    """Contours of the loss (lighter is lower), with its start and minima."""
+    x1, x2 = np.meshgrid(np.linspace(*landscape.xlim, 160), np.linspace(*landscape.ylim, 160))
+    heights = landscape.loss(x1, x2)
+    levels = np.unique(np.quantile(heights, np.linspace(0, 1, 13) ** 1.8))
+    shades = theme.TERRAIN(np.linspace(0, 1, len(levels) - 1))
+    ax.contourf(x1, x2, heights, levels, colors=shades)
+    ax.contour(x1, x2, heights, levels[1:-1], colors="#9aa3ad", linewidths=0.4)
+    mark_start_and_minima(ax, landscape)
+
+
+def mark_start_and_minima(ax: Axes, landscape: Landscape) -> None:
+    """Frame the landscape, with a dot at the start and a star at each minimum."""
+    ax.plot(*landscape.start, "o", color=theme.BLACK, ms=6, zorder=3)
+    ax.plot(*np.transpose(landscape.minima), "*", color=theme.BLACK, ms=11, zorder=3)
+    ax.set(xlim=landscape.xlim, ylim=landscape.ylim, xlabel="$x_1$", ylabel="$x_2$")

@@ -1,0 +1,66 @@
+"""The course's colours and figure style."""
+
+import os
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.rcsetup import cycler
+
+# Okabe and Ito's palette, whose colours stay distinct to colour-blind readers.
+BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+PINK, SKY, GREY, BLACK = "#CC79A7", "#56B4E9", "#777777", "#111111"
+PALETTE = (BLUE, ORANGE, GREEN, RED, PINK, SKY, GREY, BLACK)
+
+TRAIN, VAL = BLUE, ORANGE
+OPTIMIZER_COLORS = {
+    "SGD": ORANGE,
+    "Momentum": BLUE,
+    "Nesterov": SKY,
+    "AdaGrad": GREEN,
+    "LeeAdaGrad": GREEN,
+    "RMSProp": PINK,
+    "LeeRMSProp": PINK,
+    "Adam": RED,
+}
+TERRAIN = LinearSegmentedColormap.from_list("terrain", ["#ffffff", "#c3cad3"])
+
+WIDTH, HEIGHT = 8.8, 3.4  # a figure's usual size, in hundreds of screen pixels
+
+# The background stays white in JupyterLab's dark theme, so that every colour keeps its contrast.
+STYLE: dict[Any, Any] = {
+    "figure.figsize": (WIDTH, HEIGHT),
+    "figure.facecolor": "white",
+    "figure.constrained_layout.use": True,
+    "font.size": 10,
+    "axes.titlesize": 10.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": cycler(color=PALETTE),
+    "axes.axisbelow": True,
+    "grid.color": "#e6e6e6",
+    "lines.linewidth": 1.8,
+    "legend.frameon": False,
+    "legend.columnspacing": 1.4,
+    "legend.handlelength": 1.8,
+    "xtick.labelsize": 9,
+    "ytick.labelsize": 9,
+}
+
+
+def use_theme() -> None:
+    """Give every later matplotlib figure the course's style. Labs have it regardless."""
+    mpl.rcParams.update(STYLE)
+
+
+def optimizer_color(name: str) -> str:
+    """An optimizer has one colour throughout the course. A learner's own is black."""
+    return OPTIMIZER_COLORS.get(name, BLACK)
+
+
+def dpi() -> float:
+    """Pictures have COURSE_LIB_DENSITY (by default 1.5) pixels per screen pixel."""
+    setting = os.environ.get("COURSE_LIB_DENSITY", "1.5")
+    if not (setting.replace(".", "", 1).isdecimal() and 0.5 <= float(setting) <= 3):
+        raise ValueError(f"COURSE_LIB_DENSITY must be a number from 0.5 to 3, not {setting!r}")
+    return 100 * float(setting)
