@@ -16,31 +16,37 @@ from course_lib.ui import Lab, theme
 from course_lib.ui.panel import widget_for
 from scripts.browser import ROOT, Jupyter, jupyter
 
-MOVES = 8
-
-# Times one move: from the key press until a new picture is decoded and a frame has begun.
-MOVE = """async ([root, input, forward]) => {
-  const source = () => root.querySelector("img")?.src;
-  const before = source();
-  const changed = new Promise(done => {
-    const watcher = new MutationObserver(() => {
-      if (source() && source() !== before) { watcher.disconnect(); done(); }
+# Moves one control back and forth by one stop. Each time runs from the key press until the new
+# picture has loaded and the browser begins the frame that shows it.
+MOVES = """async ([root, index, moves]) => {
+  const nap = ms => new Promise(done => setTimeout(done, ms));
+  const input = root.querySelectorAll(".noUi-handle, select")[index];
+  let forward = !(input.selectedIndex ?? Number(input.getAttribute("aria-valuenow")));
+  root.scrollIntoView({block: "center"});
+  await nap(150);
+  const times = [];
+  for (let move = 0; move < moves; move++, forward = !forward) {
+    const loaded = new Promise(done => {
+      root.addEventListener("load", () => done(true), {capture: true, once: true});
+      setTimeout(done, 2000, false);
     });
-    watcher.observe(root, {subtree: true, childList: true, attributeFilter: ["src"]});
-    setTimeout(done, 5000);
-  });
-  const start = performance.now();
-  if (input.tagName === "SELECT") {
-    input.selectedIndex += forward ? 1 : -1;
-    input.dispatchEvent(new Event("change", {bubbles: true}));
-  } else {
-    const key = forward ? "ArrowRight" : "ArrowLeft";
-    input.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+    const start = performance.now();
+    if (input.tagName === "SELECT") {
+      input.selectedIndex += forward ? 1 : -1;
+      input.dispatchEvent(new Event("change", {bubbles: true}));
+    } else {
+      const key = forward ? "ArrowRight" : "ArrowLeft";
+      input.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+    }
+    const changed = await loaded;
+    await new Promise(requestAnimationFrame);
+    if (changed) times.push(performance.now() - start);
+    await nap(50);
+    const pause = () => [...root.querySelectorAll("button")].find(b => /Pause/.test(b.textContent));
+    if (pause()) { pause().click(); await nap(200); }
+    await nap(30 + 17 * Math.random());  // stay out of step with the screen's refresh
   }
-  await changed;
-  await root.querySelector("img").decode().catch(() => {});
-  await new Promise(requestAnimationFrame);
-  return performance.now() - start;
+  return times;
 }"""
 
 FRAME_RATE = """async root => {
@@ -57,16 +63,12 @@ FRAME_RATE = """async root => {
 
 
 def show_interacts() -> None:
-    """In the kernel: show each lab of the notebook again, the way other courses would."""
+    """In the kernel: show each lab of the notebook again, with `@interact`'s default settings."""
     import matplotlib.pyplot as plt
-    from IPython.core.getipython import get_ipython
     from IPython.display import display
     from ipywidgets import interactive
 
     from course_lib.ui.panel import SHELF
-
-    plt.close(plt.figure())  # load the inline backend, and spare it its extra cropping pass
-    get_ipython().run_line_magic("config", "InlineBackend.print_figure_kwargs={'bbox_inches':None}")
 
     def as_interact(lab: Lab) -> Any:
         def redraw(**texts: str) -> None:
@@ -90,21 +92,8 @@ def show_interacts() -> None:
 
 
 def median_move(root: Locator, index: int) -> float:
-    """Move control `index` one stop back and forth. In a live lab, each move starts from rest."""
-    root.evaluate("root => root.scrollIntoView({block: 'center'})")
-    control = root.locator(".noUi-handle, select").nth(index)
-    at_left_end = control.evaluate("c => !(c.selectedIndex ?? +c.getAttribute('aria-valuenow'))")
-    times = []
-    for move in range(MOVES):
-        root.page.wait_for_timeout(60)
-        forward = (move % 2 == 0) == at_left_end
-        arguments = [root.element_handle(), control.element_handle(), forward]
-        times.append(root.page.evaluate(MOVE, arguments))
-        pause = "r => [...r.querySelectorAll('button')].find(b => b.innerText.includes('Pause'))"
-        root.page.wait_for_timeout(60)
-        root.evaluate(f"root => ({pause})(root)?.click()")
-        root.page.wait_for_timeout(60)
-    return statistics.median(times)
+    """In a live lab each move starts from a paused run."""
+    return statistics.median(root.page.evaluate(MOVES, [root.element_handle(), index, 6]))
 
 
 def time_lesson(session: Jupyter, name: str) -> None:

@@ -10,6 +10,7 @@ ROOT = Path(__file__).parent.parent
 OPTIONS = [
     "--ip=127.0.0.1",
     "--allow-root",  # for containers; the server still asks for its token
+    "--ServerApp.kernel_websocket_connection_class=course_lib.server.PromptConnection",
     "--LabApp.news_url=None",  # these three keep JupyterLab off the network
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     "--LabApp.extension_manager=readonly",

@@ -36,5 +36,9 @@ def source_of(*objects: Any) -> str:
 def image_tag(image: bytes, kind: str, alt: str, width: float = theme.WIDTH) -> str:
     return (
         f'<img alt="{escape(alt)}" width="{100 * width:.0f}" style="max-width:100%" '
-        f'src="data:image/{kind};base64,{b64encode(image).decode()}">'
+        f'src="{data_url(image, kind)}">'
     )
+
+
+def data_url(image: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{b64encode(image).decode()}"

@@ -12,7 +12,7 @@ from IPython.core.getipython import get_ipython
 from IPython.display import display
 
 from course_lib.ui.controls import Choice, Control
-from course_lib.ui.display import image_tag
+from course_lib.ui.display import data_url, image_tag
 
 if TYPE_CHECKING:
     from course_lib.ui.lab import Lab
@@ -37,7 +37,8 @@ class Panel:
         self.lab = lab
         self.inputs = {name: widget_for(control) for name, control in lab.controls.items()}
         self._show_values()
-        self.image = widgets.Image(format="jpeg").add_class("lab-picture")
+        # A data URL reaches the screen a few milliseconds sooner than raw bytes do.
+        self.image = widgets.Image(format="url").add_class("lab-picture")
         self.caption = widgets.HTML()
         self.clock = widgets.Play(interval=10, max=10**9, layout={"display": "none"})
         self.play_button = button("Play", "play", self.play_or_pause)
@@ -103,7 +104,7 @@ class Panel:
             widget.value = self.lab.controls[name].text(self.lab.values[name])
 
     def _show(self, playing: bool) -> None:
-        self.image.value = self.lab.jpeg()
+        self.image.value = data_url(self.lab.jpeg(), "jpeg").encode()
         self.caption.value = caption_html(self.lab)
         for live_only in self.play_button, self.step_button:
             live_only.layout.display = None if self.lab.live else "none"

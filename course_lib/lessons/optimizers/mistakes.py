@@ -10,12 +10,12 @@ from course_lib.checks import Array
 from course_lib.ui import Mistake
 
 
-class Standstill:
+class Rebinding:
     def __init__(self, **settings: float) -> None:
-        pass
+        self.lr = settings["lr"]
 
     def step(self, x: Array, grad: Array) -> None:
-        pass
+        x = x - self.lr * grad
 
 
 class Uphill:
@@ -40,7 +40,7 @@ def slips_of_any(rule: Any) -> list[Mistake]:
             "x never moves",
             "`x = x - ...` makes a new array that the caller never sees, and so does returning "
             "one. Write into the array that you were given, with `x -= ...` or `x += ...`.",
-            Standstill,
+            Rebinding,
         ),
         Mistake(
             "it walks uphill",

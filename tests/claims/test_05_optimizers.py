@@ -1,0 +1,158 @@
+"""Each test backs a sentence of lesson 05. Landscapes involve no chance, so they take no seed."""
+
+import numpy as np
+import pytest
+
+from course_lib import optim
+from course_lib.analysis import landscapes
+from course_lib.analysis.landscapes import descend
+from course_lib.lessons.optimizers import experiments, labs
+
+RAVINE = landscapes.ravine(50)
+RATES, MOMENTA = experiments.map_axes()
+
+
+def final(optimizer, landscape=RAVINE, steps=labs.PATH_STEPS):
+    path = descend(landscape, optimizer, steps)
+    return np.inf if path.diverged_at else path.losses[-1]
+
+
+def arrival(optimizer, landscape=RAVINE):
+    return descend(landscape, optimizer, labs.PATH_STEPS).steps_to(labs.ARRIVED) or np.inf
+
+
+def best_momentum(kappa):
+    return ((kappa**0.5 - 1) / (kappa**0.5 + 1)) ** 2
+
+
+def test_no_rate_gets_gradient_descent_down_the_ravine_but_momentum_does():
+    rates = np.geomspace(1e-3, 1, 1000)
+    assert landscapes.final_losses(RAVINE, optim.SGD(rates), (1000,), 40).min() > 0.3
+    best = landscapes.final_losses(RAVINE, optim.SGD(rates), (1000,), 60).min()
+    assert final(optim.Momentum(0.035, 0.6), steps=60) < best / 1000
+    assert final(optim.SGD(0.0399), steps=5000) < 1e-9 < 1e9 < final(optim.SGD(0.0401), steps=5000)
+    assert landscapes.final_losses(landscapes.ravine(400), optim.SGD(rates), (1000,)).min() > 2
+
+
+def test_steps_grow_like_kappa_without_momentum_and_like_its_root_with_it():
+    def steps(kappa, momentum):
+        lr = (1 + momentum) * 2 / (1 + kappa)
+        path = descend(landscapes.ravine(kappa), optim.Momentum(lr, momentum), 6000)
+        return path.steps_to(1e-10)
+
+    assert 3.6 < steps(400, 0) / steps(100, 0) < 4.6
+    assert 1.8 < steps(400, best_momentum(400)) / steps(100, best_momentum(100)) < 2.4
+
+
+@pytest.mark.parametrize("momentum", [0.9, 0.99])
+def test_top_speed(momentum):
+    sizes = experiments.step_sizes(optim.Momentum(0.1, momentum), [1] * 2000)
+    assert sizes[-1] == pytest.approx(0.1 / (1 - momentum))
+
+
+@pytest.mark.parametrize("rule", [optim.Momentum, optim.Nesterov])
+@pytest.mark.parametrize("steepness", [4, 50, 500])
+def test_the_formula_is_the_edge_of_the_map(rule, steepness):
+    losses = experiments.loss_map(rule, steepness)
+    share = RATES / experiments.stability_limit(rule, MOMENTA, steepness)
+    assert (losses[share > 1.04] > 100).all()
+    assert (losses[(share < 0.96) & (MOMENTA < 0.95)] < 100).all()
+
+
+def test_the_best_cell_is_near_the_edge_and_steeper_ravines_want_more_momentum():
+    for steepness in 10, 50, 400:
+        losses = experiments.loss_map(optim.Momentum, steepness)
+        row, column = np.unravel_index(losses.argmin(), losses.shape)
+        momentum = MOMENTA[row, 0]
+        assert momentum == pytest.approx(best_momentum(steepness), abs=0.06)
+        assert RATES[column] > 0.7 * experiments.stability_limit(
+            optim.Momentum, momentum, steepness
+        )
+
+
+@pytest.mark.parametrize("lr", [0.01, 0.03, 0.06])
+def test_with_too_much_momentum_swings_shrink_by_its_root_whatever_the_rate(lr):
+    swing = np.abs(descend(RAVINE, optim.Momentum(lr, 0.95), 450).points[:, 1])
+    assert (swing[400:].max() / swing[:50].max()) ** (1 / 400) == pytest.approx(0.95**0.5, abs=2e-3)
+
+
+def test_nesterov_brakes_earlier_and_settles_sooner():
+    step = experiments.one_step(landscapes.ravine(8), 0.1, 0.9, 1)
+    assert step.coast[1] < 0 and step.push_here[1] < 0 < step.push_ahead[1]
+    for momentum in 0.9, 0.95, 0.99:
+        assert final(optim.Nesterov(0.02, momentum)) < final(optim.Momentum(0.02, momentum)) / 10
+
+
+@pytest.mark.parametrize("rule", [optim.AdaGrad, optim.RMSProp])
+def test_adaptive_steps_ignore_the_scale_of_the_loss(rule, seed):
+    gradients = np.random.default_rng(seed).normal(size=20)
+    small, large = (experiments.step_sizes(rule(0.1), gradients * scale) for scale in (1, 1000))
+    assert small == pytest.approx(large, rel=1e-5)
+
+
+def test_adagrad_stalls_at_a_low_rate_only():
+    assert final(optim.AdaGrad(0.1)) > 1 and arrival(optim.AdaGrad(1)) < 30
+
+
+def test_adaptive_rules_cross_the_plateau_and_rmsprop_jitters():
+    plateau = landscapes.plateau()
+    assert np.hypot(*plateau.grad(*plateau.start)) == pytest.approx(0.002, abs=5e-4)
+    assert final(optim.SGD(0.02), plateau) > 0.999
+    assert final(optim.AdaGrad(0.1), plateau) < 0.1
+    end = descend(plateau, optim.RMSProp(0.1), labs.PATH_STEPS).points[-10:]
+    assert np.abs(end).max() < 0.5 and (end[1:] * end[:-1] < 0).all()
+
+
+def test_turning_the_ravine_slows_rmsprop_but_not_sgd():
+    turned = landscapes.ravine(50, angle=45)
+    assert final(optim.SGD(0.02), turned) == pytest.approx(final(optim.SGD(0.02)))
+    assert arrival(optim.RMSProp(0.1), turned) > 3 * arrival(optim.RMSProp(0.1))
+
+
+def test_step_lengths_of_both_forms():
+    def sizes(rule):
+        return experiments.step_sizes(rule(lr=1), [1] * 100)
+
+    assert sizes(optim.LeeAdaGrad) / sizes(optim.AdaGrad) == pytest.approx(np.arange(1, 101) ** 0.5)
+    assert sizes(optim.RMSProp)[0] == pytest.approx(10)
+    assert sizes(optim.LeeRMSProp) == pytest.approx(np.ones(100))
+
+
+def test_adaptive_rules_leave_the_ridge_at_once_while_sgd_waits_at_the_pass():
+    saddle = landscapes.saddle()
+    for rule in labs.ALL_RULES:
+        sideways = descend(saddle, experiments.build(rule, 0.02, 0.1), 1).points[1, 1]
+        assert sideways > 0.09 if experiments.is_adaptive(rule) else sideways < 0.001
+    assert final(optim.SGD(0.02), saddle) == pytest.approx(0.25, abs=0.02)
+    assert arrival(optim.SGD(0.1), saddle) < labs.PATH_STEPS
+
+
+def test_rosenbrock_needs_a_tiny_rate_and_momentum():
+    valley = landscapes.rosenbrock()
+    assert final(optim.SGD(0.02), valley) == np.inf
+    for rule in optim.Momentum, optim.Nesterov:
+        assert final(rule(0.001), valley) < final(optim.SGD(0.001), valley) / 10 < 1
+
+
+def test_a_change_of_rate_reverses_a_ranking():
+    assert arrival(optim.Adam(0.1)) < arrival(optim.AdaGrad(0.1))
+    assert arrival(optim.Adam(1)) > 2 * arrival(optim.AdaGrad(1))
+
+
+def test_sgd_at_ten_times_the_rate_matches_momentum(seed):
+    optimizers = [optim.SGD(0.03), optim.SGD(0.3), optim.Momentum(0.03)]
+    *_, (slow, tenfold, momentum) = experiments.race(optimizers, turns=1.0, seed=seed)
+    assert slow.train_loss > 0.8
+    assert 0.5 < tenfold.train_loss / momentum.train_loss < 2 and momentum.train_loss < 0.1
+
+
+def test_each_rule_at_its_own_best_rate(seed):
+    def solving_rates(rule, turns):
+        return np.array(experiments.SWEEP_RATES)[experiments.rate_sweep(rule, turns, seed) < 0.1]
+
+    rules = optim.SGD, optim.Momentum, optim.Adam
+    sgd, momentum, adam = (solving_rates(rule, 1.0) for rule in rules)
+    assert sgd.min() > 3 * momentum.min() > 9 * adam.min()
+    sgd, momentum, adam = (experiments.rate_sweep(rule, 1.5, seed) for rule in rules)
+    assert sgd.min() > 0.15 and momentum.min() < 0.3 and adam.min() < 0.1
+    assert (adam < 0.3).sum() > (momentum < 0.3).sum()

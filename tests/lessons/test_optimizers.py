@@ -1,0 +1,102 @@
+"""Answers as learners write them, sharing no code with the references or the known mistakes."""
+
+import numpy as np
+import pytest
+
+from course_lib import optim
+from course_lib.lessons.optimizers import exercises, labs
+
+
+def rule(step):
+    """An optimizer class with this `step`, its settings as attributes, and empty state."""
+
+    def __init__(self, lr, **settings):
+        vars(self).update({"lr": lr, "m": 0.0, "s": 0.0, "v": 0.0, "t": 0}, **settings)
+
+    return type("Mine", (), {"__init__": __init__, "step": step})
+
+
+def nesterov_as_in_pytorch(self, x, grad):
+    self.v = self.momentum * self.v + grad
+    x -= self.lr * (grad + self.momentum * self.v)
+
+
+def nesterov_aliased(self, x, grad):
+    old = self.v
+    self.v *= self.momentum
+    self.v -= self.lr * grad
+    x += -self.momentum * old + (1 + self.momentum) * self.v
+
+
+def nesterov_aliased_from_zeros(self, x, grad):
+    self.v = self.v + np.zeros_like(x)
+    nesterov_aliased(self, x, grad)
+
+
+def nesterov_rebinding(self, x, grad):
+    self.v = self.momentum * self.v - self.lr * grad
+    return x + self.momentum * self.v - self.lr * grad
+
+
+def rmsprop(self, x, grad):
+    self.s += (1 - self.decay) * (grad * grad - self.s)
+    x[...] = x - self.lr / (self.s**0.5 + self.eps) * grad
+
+
+def adam(first_t=1, corrected=True):
+    """The compact form in section 2 of the paper."""
+
+    def step(self, x, grad):
+        t, self.t = self.t + first_t, self.t + 1
+        self.m += (1 - self.beta1) * (grad - self.m)
+        self.s += (1 - self.beta2) * (grad**2 - self.s)
+        factor = np.sqrt(1 - self.beta2**t) / (1 - self.beta1**t) if corrected else 1
+        x -= self.lr * factor * self.m / (np.sqrt(self.s) + self.eps)
+
+    return step
+
+
+@pytest.mark.parametrize(
+    "exercise, step, outcome",
+    [
+        (exercises.nesterov, nesterov_as_in_pytorch, "passed"),
+        (exercises.nesterov, nesterov_aliased, "velocity aliased"),
+        (exercises.nesterov, nesterov_aliased_from_zeros, "velocity aliased"),
+        (exercises.nesterov, nesterov_rebinding, "x never moves"),
+        (exercises.nesterov, lambda self, x, grad: None, "not attempted"),
+        (exercises.rmsprop_bug, rmsprop, "passed"),
+        (exercises.adam, adam(), "passed"),
+        (exercises.adam, adam(corrected=False), "no bias correction"),
+        (exercises.adam, adam(first_t=0), "t starts from 0"),
+        (exercises.adam, adam(first_t=2), "t starts from 2"),
+    ],
+)
+def test_update_rules(exercise, step, outcome):
+    verdict = exercise.check(rule(step))
+    assert (verdict.mistake or verdict.status) == outcome, verdict
+
+
+@pytest.mark.parametrize(
+    "lr, momentum, outcome",
+    [
+        (0.007, 0.85, "passed"),
+        (0.01, 0.9, "past the stability limit"),
+        (0.008, 0.99, "still swinging"),
+        (0.004, 0.5, "too slow along the floor"),
+        (0.004, 1.5, "wrong"),
+    ],
+)
+def test_tuning(lr, momentum, outcome):
+    verdict = exercises.tuning.check({"lr": lr, "momentum": momentum})
+    assert (verdict.mistake or verdict.status) == outcome, verdict
+
+
+@pytest.mark.parametrize("make_lab", [labs.paths_lab, labs.race_lab])
+def test_a_learners_optimizer_runs_in_a_lab_and_its_error_shows(make_lab):
+    def step(self, x, grad):
+        x -= self.lr * grad
+
+    lab = make_lab(optim.SGD, rule(step))
+    lab.advance(steps=20)
+    assert list(lab.result[0].losses) == list(lab.result[1].losses)
+    assert "no attribute 'momentum'" in make_lab(rule(nesterov_aliased)).caption

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from numpy.testing import assert_allclose, assert_array_equal
+
+from course_lib import nn
+
+KERNELS = {"linear": nn.linear, "relu": nn.relu, "tanh": nn.tanh}
+ELEMENTWISE = ["relu", "tanh"]
+
+
+def inputs_of(case):
+    return [value for name, value in sorted(vars(case).items()) if name.startswith("input")]
+
+
+def as_tuple(grads):
+    return grads if isinstance(grads, tuple) else (grads,)
+
+
+@pytest.mark.parametrize("dtype, tolerance", [(np.float64, 1e-11), (np.float32, 2e-5)])
+@pytest.mark.parametrize("name", KERNELS)
+def test_matches_pytorch_and_keeps_dtype_and_arguments(reference, name, dtype, tolerance):
+    case = reference(name)
+    inputs, dy = [x.astype(dtype) for x in inputs_of(case)], case.dy.astype(dtype)
+    for array in [*inputs, dy]:
+        array.flags.writeable = False
+    y, backward = KERNELS[name](*inputs)
+    grads = as_tuple(backward(dy))
+    assert len(grads) == len(inputs)
+    expected = [case.y, *(getattr(case, f"grad{i}") for i in range(len(inputs)))]
+    for ours, theirs in zip([y, *grads], expected, strict=True):
+        assert ours.dtype == dtype
+        assert_allclose(ours, theirs, rtol=tolerance, atol=tolerance)
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_backward_refuses_a_gradient_that_would_broadcast(reference, name):
+    case = reference(name)
+    _, backward = KERNELS[name](*inputs_of(case))
+    with pytest.raises(ValueError, match="output's shape"):
+        backward(case.dy[:1])
+
+
+@pytest.mark.parametrize("name", ELEMENTWISE)
+@given(x=arrays(np.float32, 8, elements=st.floats(width=32, allow_nan=False, allow_infinity=False)))
+def test_activations_do_not_overflow(name, x):
+    y, backward = KERNELS[name](x)
+    assert np.isfinite(y).all()
+    assert np.isfinite(backward(np.ones_like(x))).all()
+
+
+def test_lists_and_integers_are_read_as_floats():
+    y, backward = nn.relu([-1, 0, 2])
+    assert_array_equal(y, [0.0, 0.0, 2.0])
+    assert_array_equal(backward([5, 5, 5]), [0, 0, 5])
+    pixels = np.full((1, 2), 200, np.uint8)
+    assert nn.linear(pixels, pixels.T, [0])[0] == 80_000
+
+
+def test_text_is_refused():
+    with pytest.raises(TypeError, match="real numbers"):
+        nn.relu(["1"])
+
+
+@pytest.mark.parametrize(
+    "shapes", [[(2, 3), (4, 5), (5,)], [(2, 3), (3, 5), (1,)], [(3,), (3, 5), (5,)]]
+)
+def test_linear_names_the_shapes_that_do_not_fit(shapes):
+    with pytest.raises(ValueError, match="linear needs") as error:
+        nn.linear(*map(np.ones, shapes))
+    assert all(str(shape) in str(error.value) for shape in shapes)

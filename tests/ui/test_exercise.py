@@ -1,0 +1,90 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from course_lib import ui
+
+
+def double(x):
+    return 2 * x
+
+
+EXERCISE = ui.CodeExercise(
+    reference=double,
+    observer=ui.returns("y"),
+    cases=lambda rng: [{"x": np.array([2.0])}, {"x": np.array([3.0, 4.0])}, {"x": rng.random(5)}],
+    mistakes=[ui.Mistake("halved", "Multiply.", lambda x: x / 2)],
+    hints=["First.", "Second."],
+    lesson="Well done.",
+)
+
+
+def raises_not_implemented(x):
+    raise NotImplementedError
+
+
+def only_a_docstring(x):
+    """Double x."""
+
+
+def only_dots(x): ...
+
+
+def in_place(x):
+    x *= 2
+    return x
+
+
+@pytest.mark.parametrize(
+    "answer", [..., None, raises_not_implemented, only_a_docstring, only_dots, lambda x: ...]
+)
+def test_a_blank_answer_is_not_attempted(answer):
+    assert EXERCISE.check(answer).status == "not attempted"
+
+
+@pytest.mark.parametrize(
+    "answer", [double, lambda v: v + v, lambda x: list(2 * x), lambda x: np.float32(x) * 2]
+)
+def test_any_correct_form_passes(answer):
+    assert EXERCISE.check(answer).passed
+
+
+def test_an_unknown_mistake_shows_the_smallest_failing_input():
+    verdict = EXERCISE.check(lambda x: x**2)  # right for the first case only
+    assert (verdict.status, verdict.mistake) == ("wrong", None)
+    assert verdict.evidence == "x = [3, 4]\n\ny:\n  expected [6, 8]\n  yours    [9, 16]"
+
+
+@pytest.mark.parametrize(
+    "answer, words",
+    [
+        (lambda x: 0.5 * x, "halved"),
+        (in_place, "changed its argument x"),
+        (lambda x: x.sort(), "returned None"),
+        (lambda x: 2 * x[None], "shape should be (1,), not (1, 1)"),
+        (lambda x: x[9], "IndexError"),
+        (lambda x: x * np.nan, "nan"),
+        (lambda x: "4", "must be a number"),
+        (np.array([4.0]), "without calling it"),
+    ],
+)
+def test_wrong_answers_are_explained_and_never_raise(answer, words):
+    verdict = EXERCISE.check(answer)
+    assert verdict.status == "wrong" and words in repr(verdict)
+
+
+def test_an_untouched_planted_bug_is_shown_but_not_named():
+    verdict = replace(EXERCISE, planted=lambda x: x / 2).check(lambda x: x / 2)
+    assert (verdict.status, verdict.mistake) == ("not attempted", None)
+    assert "expected [4]" in verdict.evidence
+
+
+def test_hints_come_one_at_a_time_and_the_solution_is_real_source():
+    exercise = replace(EXERCISE)
+    assert [exercise.hint().text[:6] for _ in range(3)] == ["First.", "Second", "First."]
+    assert "return 2 * x" in repr(exercise.solution())
+
+
+def test_an_answers_text_stays_text():
+    assert "<img" not in EXERCISE.check(lambda x: "<img src=x>")._repr_html_()

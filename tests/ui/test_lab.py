@@ -1,0 +1,182 @@
+import itertools
+from types import SimpleNamespace
+
+import ipywidgets
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from course_lib import ui
+from course_lib.ui import lab as lab_module
+from course_lib.ui import panel, theme
+
+
+def line_picture(figure):
+    ax = figure.subplots()
+    ax.set(xlim=(0, 1), ylim=(0, 50))
+    (line,) = ax.plot([], [])
+
+    def update(height):
+        line.set_data([0, 1], [0, height])
+        return f"height {height}"
+
+    return update
+
+
+def counting(rate):
+    for step in range(1, 6):
+        yield rate * step
+
+
+def make_lab(compute=counting, picture=line_picture, title="Test", **options):
+    return ui.Lab(title, {"rate": ui.Slider("rate", [1, 2, 3], 2)}, compute, picture, **options)
+
+
+def tick(shown):
+    shown.clock.value += 1
+
+
+def test_log_slider_stops_are_round_and_readable():
+    slider = ui.LogSlider("rate", 1e-5, 0.3, 0.035, zero=True)
+    assert {"0", "1e-5", "0.0003", "0.035", "0.3"} <= slider.options.keys()
+    assert slider.values == sorted(slider.values) == [float(text) for text in slider.options]
+
+
+@pytest.mark.parametrize(
+    "call, message",
+    [
+        (lambda: ui.LogSlider("a", 0, 1, 0.1), "0 < low < high"),
+        (lambda: ui.LogSlider("a", 1, 2, 3), "outside"),
+        (lambda: ui.Choice("a", "xy", "z"), "it offers x, y"),
+        (lambda: ui.Slider("a", [1], 1), "at least two"),
+        (lambda: make_lab(lambda lr: lr), "parameter named 'rate'"),
+        (lambda: make_lab().set(rate=7), "it offers 1, 2, 3"),
+        (lambda: make_lab().set(speed=1), "no control is named 'speed'"),
+    ],
+)
+def test_wiring_mistakes_are_explained(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
+
+
+def rescaling_picture(figure):
+    update = line_picture(figure)
+    return lambda height: (figure.axes[0].set_ylim(0, height + 1), update(height))[1]
+
+
+def replotting_picture(figure):
+    ax = figure.subplots()
+
+    def update(height):
+        ax.clear()
+        ax.set(xlim=(-1, 1), ylim=(0, 5))
+        ax.bar([0], [height])
+
+    return update
+
+
+@pytest.mark.parametrize("picture", [line_picture, rescaling_picture, replotting_picture])
+def test_no_trace_of_an_earlier_frame_remains(picture):
+    lab = make_lab(lambda rate: rate, picture)
+    first = lab.pixels()
+    lab.set(rate=3)
+    assert (lab.pixels() != first).any()
+    lab.reset()
+    assert lab.error is None
+    assert np.mean(lab.pixels() != first) < 1e-3  # an axis may now be drawn over the line
+
+
+def test_moving_artists_cause_no_full_redraw(monkeypatch):
+    lab = make_lab()
+    monkeypatch.setattr("matplotlib.figure.Figure.draw", lambda *_: pytest.fail("full redraw"))
+    lab.set(rate=3)
+    lab.advance()
+    assert lab.caption == "height 15"
+
+
+def test_play_pause_step_and_reset():
+    shown = panel.Panel(make_lab(steps_per_frame=2))
+    shown.play_button.click()
+    tick(shown)
+    assert (shown.lab.result, shown.play_button.description) == (6, "Pause")
+    shown.play_button.click()
+    tick(shown)  # one that was already on its way
+    assert (shown.lab.result, shown.clock.playing) == (6, False)
+    shown.step_button.click()
+    assert (shown.lab.result, shown.clock.playing) == (8, False)
+
+    shown.inputs["rate"].value = "3"
+    assert (shown.lab.result, shown.clock.playing) == (3, True)
+    for _ in range(3):
+        tick(shown)
+    assert (shown.lab.result, shown.clock.playing) == (15, False)
+    shown.reset_button.click()
+    assert (shown.lab.result, shown.inputs["rate"].value) == (2, "2")
+
+
+def test_an_error_shows_with_its_line_and_the_lab_recovers():
+    def fragile(rate):
+        yield 1
+        yield 1 / (rate - 3)
+
+    shown = panel.Panel(make_lab(fragile))
+    shown.inputs["rate"].value = "3"
+    tick(shown)
+    assert "lab-error" in shown.caption.value and not shown.clock.playing
+    assert "ZeroDivisionError" in shown.caption.value and "1 / (rate - 3)" in shown.caption.value
+    shown.inputs["rate"].value = "1"
+    assert shown.lab.error is None and "lab-error" not in shown.caption.value
+
+
+def test_a_broken_picture_function_is_shown_too():
+    assert "must return its update function" in panel.still_html(make_lab(picture=lambda f: None))
+
+
+def test_an_endless_run_is_cut_off(monkeypatch):
+    monkeypatch.setattr(lab_module, "MAX_SECONDS", 0)
+    lab = make_lab(lambda rate: itertools.count())
+    lab.advance()
+    assert isinstance(lab.error, TimeoutError) and not lab.running
+
+
+def test_users_text_stays_text():
+    text = '<i id="x">'
+    lab = make_lab(lambda rate: 1, lambda figure: lambda result: text, title=text, alt=text)
+    shown = panel.Panel(lab)
+    for html in panel.still_html(lab), shown.caption.value, shown.box.children[0].children[0].value:
+        assert text not in html and "&lt;i id=" in html
+
+
+def test_running_a_cell_again_closes_its_widgets_and_pauses_the_others():
+    def open_widgets():
+        return len(ipywidgets.widgets.widget._instances)
+
+    def run_cell(name):
+        shelf.before_cell(SimpleNamespace(cell_id=name, raw_cell=""))
+        shelf.add(shown := panel.Panel(make_lab()))
+        shown.play_button.click()
+        return shown
+
+    shelf = panel.Shelf()
+    other, old = run_cell("a"), run_cell("b")
+    count = open_widgets()
+    new = run_cell("b")
+    assert [shown.clock.playing for shown in (other, old, new)] == [False, False, True]
+    assert open_widgets() == count
+
+
+def test_density(monkeypatch):
+    monkeypatch.setenv("COURSE_LIB_DENSITY", "1")
+    assert make_lab().pixels().shape[1] == 880
+    monkeypatch.setenv("COURSE_LIB_DENSITY", "low")
+    with pytest.raises(ValueError, match="COURSE_LIB_DENSITY"):
+        theme.dpi()
+
+
+def test_raster_puts_row_zero_on_top():
+    def picture(figure):
+        raster = ui.Raster(figure.add_axes((0, 0, 1, 1)))
+        return lambda _: raster.set_colors(np.array([[[1, 0, 0]], [[0, 0, 1]]]))
+
+    pixels = make_lab(picture=picture).pixels()
+    assert_array_equal(pixels[[20, -20], 100, :3], [[255, 0, 0], [0, 0, 255]])
