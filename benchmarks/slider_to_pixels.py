@@ -118,7 +118,8 @@ def time_lesson(session: Jupyter, name: str) -> None:
             f"| {name[:2]} {lab.locator('.lab-title b').text_content()} "
             f"| {statistics.median(ours for ours, _ in pairs):.0f} "
             f"| {statistics.median(theirs for _, theirs in pairs):.0f} "
-            f"| {statistics.median(ratios):.1f}x | {ratios[worst]:.1f}x ({labels[worst]}) | {live} |",
+            f"| {statistics.median(ratios):.1f}x "
+            f"| {ratios[worst]:.1f}x ({labels[worst]}) | {live} |",
             flush=True,
         )
 

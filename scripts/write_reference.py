@@ -1,4 +1,4 @@
-"""Write tests/reference.npz: what PyTorch computes, so that the tests need no PyTorch.
+"""Write tests/reference.npz: what PyTorch and scikit-learn compute, so that tests need neither.
 
 Nothing here imports course_lib. Each entry is stored as "group/name", inputs included.
 """
@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 import torch
 import torch.nn.functional as F
+from sklearn.decomposition import PCA
+from sklearn.preprocessing import StandardScaler
 
 TARGET = Path(__file__).parent.parent / "tests" / "reference.npz"
 Group = dict[str, torch.Tensor]
@@ -19,6 +21,11 @@ KERNELS: dict[str, tuple[Callable, list[tuple[int, ...]]]] = {
     "linear": (lambda x, W, b: F.linear(x, W.T, b), [(5, 4), (4, 3), (3,)]),
     "relu": (F.relu, [(5, 4)]),
     "tanh": (torch.tanh, [(5, 4)]),
+    "sigmoid": (torch.sigmoid, [(5, 4)]),
+    "leaky_relu": (partial(F.leaky_relu, negative_slope=0.2), [(5, 4)]),
+    "elu": (partial(F.elu, alpha=1.5), [(5, 4)]),
+    "maxout": (partial(F.max_pool1d, kernel_size=3), [(5, 6)]),
+    "batchnorm": (lambda x, g, b: F.batch_norm(x, None, None, g, b, True), [(5, 4), (4,), (4,)]),
 }
 OPTIMIZERS = {
     "SGD": partial(torch.optim.SGD, lr=0.1),
@@ -70,26 +77,86 @@ def flat(tensors: list[torch.Tensor]) -> torch.Tensor:
 
 
 def networks() -> Groups:
-    """Ten full-batch steps of a 4-6-5-3 network, with momentum and L2 on the weights."""
-    linear, relu = torch.nn.Linear, torch.nn.ReLU
-    model = torch.nn.Sequential(linear(4, 6), relu(), linear(6, 5), relu(), linear(5, 3))
-    X, y, params = torch.randn(9, 4), torch.randint(3, (9,)), list(model.parameters())
+    linear, relu, norm = torch.nn.Linear, torch.nn.ReLU, torch.nn.BatchNorm1d
+    yield "mlp", ten_steps(linear(4, 6), relu(), linear(6, 5), relu(), linear(5, 3))
+    yield "batchnorm_mlp", ten_steps(linear(4, 6), norm(6), relu(), linear(6, 3))
+
+
+def ten_steps(*layers: torch.nn.Module, inputs: int = 4) -> Group:
+    """Ten full-batch steps on three classes, with momentum and L2 on the weights."""
+    model = torch.nn.Sequential(*layers)
+    X, y, params = torch.randn(9, inputs), torch.randint(3, (9,)), list(model.parameters())
     optimizer = torch.optim.SGD(params, lr=0.1, momentum=0.9)
     group, history = {"X": X, "y": y, "start": flat(params)}, []
     for _ in range(10):
         optimizer.zero_grad()
-        penalty = sum(0.05 / 2 * p.square().sum() for p in params if p.ndim == 2)
+        penalty = sum(0.05 / 2 * p.square().sum() for p in params if p.ndim > 1)
         history.append(F.cross_entropy(model(X), y) + penalty)
         history[-1].backward()
         group.setdefault("first_grad", flat([p.grad for p in params]))
         optimizer.step()
-    yield "mlp", group | {"losses": torch.stack(history), "probs": model(X).softmax(1)}
+    return group | {"losses": torch.stack(history), "probs": model.eval()(X).softmax(1)}
 
+
+def dropout() -> Groups:
+    x, dy = random(5, 4), torch.randn(5, 4)
+    y = F.dropout(x, p=0.25)
+    y.backward(dy)
+    yield "dropout", {"x": x, "y": y, "dy": dy, "dx": x.grad}
+
+
+def initializers() -> Groups:
+    """The spread of a large layer with 300 inputs and 900 outputs."""
+    W, init = torch.empty(900, 300), torch.nn.init
+    yield (
+        "init_std",
+        {
+            "he": init.kaiming_normal_(W).std(),
+            "xavier": init.kaiming_normal_(W, nonlinearity="linear").std(),
+            "glorot": init.xavier_normal_(W).std(),
+        },
+    )
+
+
+def layer_statistics() -> Groups:
+    X, y, W1, W2 = torch.randn(9, 4), torch.randint(3, (9,)), random(4, 6), random(6, 3)
+    inputs = X @ W1
+    inputs.retain_grad()
+    F.cross_entropy(inputs.tanh() @ W2, y).backward()
+    found = {"outputs": inputs.tanh(), "grads": inputs.grad, "weight_grad": W1.grad}
+    yield "layer_stats", {"X": X, "y": y, "W1": W1, "W2": W2, **found}
+
+
+def preprocessors() -> Groups:
+    """Fitted on a tall and on a wide table, each with a constant column."""
+    for name, rows, columns in ("tall", 30, 5), ("wide", 5, 12):
+        X, new = torch.randn(rows, columns) * torch.arange(columns) + 0.1, torch.randn(3, columns)
+        group = {"X": X, "new": new}
+        for key, model in {
+            "Center": StandardScaler(with_std=False),
+            "Standardize": StandardScaler(),
+            "PCA": PCA(3),
+            "Whiten": PCA(3, whiten=True),
+        }.items():
+            group[key] = torch.from_numpy(model.fit(X.numpy()).transform(new.numpy()))
+        yield name, group
+
+
+SOURCES = [
+    kernels,
+    losses,
+    optimizers,
+    networks,
+    dropout,
+    initializers,
+    layer_statistics,
+    preprocessors,
+]
 
 if __name__ == "__main__":
     torch.set_default_dtype(torch.float64)
     arrays = {}
-    for source in kernels, losses, optimizers, networks:
+    for source in SOURCES:
         torch.manual_seed(0)
         for group, tensors in source():
             arrays |= {f"{group}/{name}": t.detach().numpy() for name, t in tensors.items()}

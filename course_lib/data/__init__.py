@@ -2,6 +2,18 @@
 
 from course_lib.data.dataset import Dataset, Split
 from course_lib.data.fashion import fashion_mnist
+from course_lib.data.preprocessing import PCA, Center, CenterChannels, Standardize, Whiten
 from course_lib.data.toy import moons, spirals
 
-__all__ = ["Dataset", "Split", "fashion_mnist", "moons", "spirals"]
+__all__ = [
+    "Center",
+    "CenterChannels",
+    "Dataset",
+    "PCA",
+    "Split",
+    "Standardize",
+    "Whiten",
+    "fashion_mnist",
+    "moons",
+    "spirals",
+]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from course_lib.checks import Array, require_count
+from course_lib.data.preprocessing import Preprocessor
 
 
 @dataclass(eq=False)
@@ -75,6 +76,19 @@ class Dataset:
         train, val, test = (Split(transform(split.X), split.y.copy()) for split in splits)
         same_rows = train.X.shape == self.train.X.shape
         return Dataset(train, val, test, self.classes, self.image_shape if same_rows else None)
+
+    def preprocessed(self, preprocessor: Preprocessor) -> Dataset:
+        """Fit `preprocessor` on the training split alone, and transform every split with it."""
+        return self.map(preprocessor.fit(self.train.X).transform)
+
+    def with_label_noise(self, share: float, seed: int = 0) -> Dataset:
+        """The same data, with this share of the training labels changed to a wrong class."""
+        if not 0 <= share <= 1:
+            raise ValueError(f"share must be from 0 to 1, but it is {share}")
+        rng, y, classes = np.random.default_rng(seed), self.train.y.copy(), len(self.classes)
+        rows = rng.permutation(len(y))[: round(share * len(y))]
+        y[rows] = (y[rows] + rng.integers(1, classes, len(rows))) % classes
+        return replace(self, train=Split(self.train.X, y))
 
     def __repr__(self) -> str:
         return (

@@ -1,22 +1,38 @@
 """Kernels and networks. A kernel returns its output and its backward function."""
 
-from course_lib.nn.activations import relu, tanh
-from course_lib.nn.init import he
-from course_lib.nn.layers import Layer
-from course_lib.nn.linear import linear
+from course_lib.nn.activations import elu, leaky_relu, maxout, relu, sigmoid, tanh
+from course_lib.nn.batch_norm import BatchNorm, batchnorm
+from course_lib.nn.dense import linear
+from course_lib.nn.init import glorot, he, normal, xavier, zeros
+from course_lib.nn.layers import Activation, Layer
 from course_lib.nn.losses import l2, softmax, softmax_cross_entropy
+from course_lib.nn.masks import Dropout, dropout, plain_dropout
 from course_lib.nn.models import mlp
 from course_lib.nn.network import Network
 
 __all__ = [
+    "Activation",
+    "BatchNorm",
+    "Dropout",
     "Layer",
     "Network",
+    "batchnorm",
+    "dropout",
+    "elu",
+    "glorot",
     "he",
     "l2",
+    "leaky_relu",
     "linear",
+    "maxout",
     "mlp",
+    "normal",
+    "plain_dropout",
     "relu",
+    "sigmoid",
     "softmax",
     "softmax_cross_entropy",
     "tanh",
+    "xavier",
+    "zeros",
 ]

@@ -24,3 +24,7 @@ class Layer:
     def __repr__(self) -> str:
         shapes = ", ".join(f"{name} {value.shape}" for name, value in self.initial.items())
         return f"{self.name}({shapes})"
+
+
+class Activation(Layer):
+    """A layer without parameters that bends its input. `layer_stats` reports on these."""

@@ -9,27 +9,34 @@ from numpy.typing import DTypeLike
 
 from course_lib.checks import require_count, require_range
 from course_lib.nn.activations import relu
+from course_lib.nn.batch_norm import BatchNorm
+from course_lib.nn.dense import linear
 from course_lib.nn.init import Initializer, he
 from course_lib.nn.kernel import Kernel
-from course_lib.nn.layers import Layer
-from course_lib.nn.linear import linear
+from course_lib.nn.layers import Activation, Layer
+from course_lib.nn.masks import Dropout
+from course_lib.nn.masks import dropout as inverted_dropout
 from course_lib.nn.network import Network
 
 
 def mlp(
     sizes: Sequence[int],
     activation: Kernel = relu,
+    batchnorm: bool = False,
+    keep_prob: float = 1.0,
+    seed: int = 0,
     *,
     init: Initializer = he,
     output_scale: float = 0.1,
     l2: float = 0.0,
-    seed: int = 0,
+    dropout: Kernel = inverted_dropout,
     dtype: DTypeLike = np.float32,
 ) -> Network:
     """A fully connected classifier; `sizes` is [inputs, hidden units..., classes].
 
-    Weights come from `init` and biases start at zero. The last layer's weights are then
-    multiplied by `output_scale`, so that an untrained network has no opinion yet.
+    Each hidden layer is: linear, batch norm (if asked for), `activation`, then `dropout` (if
+    `keep_prob` is below 1). Weights come from `init` and biases start at zero. The last layer's
+    weights are then multiplied by `output_scale`, so that an untrained network has no opinion yet.
     """
     if np.ndim(sizes) != 1 or len(sizes) < 2:
         raise ValueError(f"sizes must list at least the inputs and the classes, but it is {sizes}")
@@ -40,12 +47,31 @@ def mlp(
         raise TypeError(f"activation must be a kernel such as nn.relu, but it is {activation!r}")
 
     rng = np.random.default_rng(seed)
-    layers = []
-    for number, (fan_in, fan_out) in enumerate(pairwise(sizes), start=1):
-        is_last = number == len(sizes) - 1
-        W = init(fan_in, fan_out, rng) * (output_scale if is_last else 1)
+    mask_rng = rng.spawn(1)[0]  # its own stream, so that dropout leaves the weights as they are
+
+    def dense(number: int, fan_in: int, fan_out: int, scale: float = 1) -> Layer:
+        W = init(fan_in, fan_out, rng)
+        if np.shape(W) != (fan_in, fan_out):
+            raise ValueError(f"init must return shape {fan_in, fan_out}, not {np.shape(W)}")
         product = partial(linear, need_dx=number > 1)
-        layers.append(Layer(f"linear{number}", product, W=W, b=np.zeros(fan_out)))
-        if not is_last:
-            layers.append(Layer(f"activation{number}", activation))
+        return Layer(f"linear{number}", product, W=W * scale, b=np.zeros(fan_out))
+
+    layers, pieces = [], inputs_per_output(activation)
+    for number, (fan_in, units) in enumerate(pairwise(sizes[:-1]), start=1):
+        layers.append(dense(number, fan_in, units * pieces))
+        if batchnorm:
+            layers.append(BatchNorm(f"batchnorm{number}", units * pieces))
+        layers.append(Activation(f"activation{number}", activation))
+        if keep_prob != 1:
+            layers.append(Dropout(f"dropout{number}", keep_prob, mask_rng, dropout))
+    layers.append(dense(len(sizes) - 1, sizes[-2], sizes[-1], output_scale))
     return Network(layers, l2, dtype)
+
+
+def inputs_per_output(activation: Kernel) -> int:
+    """1 for most activations. Maxout needs several inputs for each unit, so try it and see."""
+    width = 840  # any number of pieces up to 8 divides it
+    result = activation(np.ones((2, width), np.float32))
+    if not (isinstance(result, tuple) and len(result) == 2 and callable(result[1])):
+        raise TypeError("an activation must return its output and its backward function")
+    return width // result[0].shape[1]

@@ -1,7 +1,7 @@
 """Labs, figures and exercises for notebooks."""
 
 from course_lib.ui import plots, terrain, theme
-from course_lib.ui.behaviour import BrokenPromise, returns
+from course_lib.ui.behaviour import BrokenPromise, forward_and_backward, returns
 from course_lib.ui.controls import Choice, LogSlider, Slider, momentum_slider, rate_slider
 from course_lib.ui.display import show, show_source
 from course_lib.ui.exercise import CodeExercise, Mistake, TargetExercise
@@ -23,6 +23,7 @@ __all__ = [
     "TargetExercise",
     "Verdict",
     "draw_landscape",
+    "forward_and_backward",
     "momentum_slider",
     "plots",
     "rate_slider",

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -36,12 +37,29 @@ def returns(*names: str) -> Observer:
     return observer
 
 
+def forward_and_backward(*gradients: str) -> Observer:
+    """Observe a kernel: its output `y`, then these gradients from `backward(dy)`.
+
+    Each case holds the kernel's arguments (arrays by position, the rest by name) and `dy`.
+    """
+
+    def observer(kernel: Callable[..., Any], dy: Array, **case: Any) -> dict[str, Any]:
+        arrays = {name: value for name, value in case.items() if isinstance(value, np.ndarray)}
+        settings = {name: value for name, value in case.items() if name not in arrays}
+        forward = returns("y", "backward")(partial(kernel, **settings), **arrays)
+        if not callable(forward["backward"]):
+            raise BrokenPromise("Return the function `backward` itself, without calling it.")
+        return {"y": np.copy(forward["y"]), **returns(*gradients)(forward["backward"], dy=dy)}
+
+    return observer
+
+
 def require_unchanged(before: Case, after: Case) -> None:
     for name, value in before.items():
         if isinstance(value, np.ndarray) and not np.array_equal(value, after[name]):
             raise BrokenPromise(
                 f"It changed its argument {name}, which the caller still needs. "
-                "Operators such as -= and *= write into the array that they are given."
+                "Build a new array: -=, *= and methods that work in place write into the old one."
             )
 
 

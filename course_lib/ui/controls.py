@@ -16,12 +16,16 @@ class Control:
         if len(options) < 2:
             raise ValueError(f"the control {label!r} needs at least two different values")
         self.label, self.options = label, dict(options)
-        self.default = default
-        self.text(default)
+        self.default = self.value(default)
 
     @property
     def values(self) -> list[Any]:
         return list(self.options.values())
+
+    def value(self, wanted: Any) -> Any:
+        """The value on offer that equals `wanted`, or that reads as it on screen."""
+        is_text = isinstance(wanted, str) and wanted in self.options
+        return self.options[wanted if is_text else self.text(wanted)]
 
     def text(self, value: Any) -> str:
         """How `value` reads on screen."""

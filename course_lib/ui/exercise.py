@@ -106,7 +106,7 @@ class CodeExercise(Exercise):
             return Verdict("passed", self.lesson)
 
         if self.planted is not None and acts_like(self.planted):
-            return Verdict("not attempted", "The bug is still there. Here it is at work:", proof)
+            return Verdict("not attempted", "It still acts like the code you were given:", proof)
         for mistake in self.mistakes:
             if any(acts_like(version) for version in mistake.versions):
                 return Verdict("wrong", mistake.advice, proof, mistake.name)

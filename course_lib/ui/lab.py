@@ -79,11 +79,9 @@ class Lab:
 
     def set(self, **values: Any) -> None:
         """Move controls, and start again."""
-        for name, value in values.items():
-            if name not in self.controls:
-                raise ValueError(f"no control is named {name!r}; there are {list(self.controls)}")
-            self.controls[name].text(value)
-        self.values.update(values)
+        for name in values.keys() - self.controls.keys():
+            raise ValueError(f"no control is named {name!r}; there are {list(self.controls)}")
+        self.values |= {name: self.controls[name].value(value) for name, value in values.items()}
         self.restart()
 
     def restart(self) -> None:

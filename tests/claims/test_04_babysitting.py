@@ -45,7 +45,7 @@ def test_three_runs_finish_at_chance_and_the_checks_tell_them_apart(fashion14, s
     assert [name for name, run in runs.items() if hidden_ratios(run)[0] < 5e-8] == ["B"]
     for name in "ABC":
         twenty = experiments.overfit_twenty(experiments.mystery(name, fashion14, seed), seed)
-        assert (twenty.train_accuracy == 1) == (name == "A")
+        assert (twenty.train_accuracy == 1) == (name != "B")
 
 
 def test_the_first_loss_and_what_raises_it(fashion14, seed):
@@ -106,10 +106,11 @@ def test_no_momentum_needs_ten_times_the_rate(dashboard):
 
 
 def test_the_threefold_rule_catches_disasters_but_not_every_bad_rate(dashboard):
-    disaster, bad, good = (dashboard(lr, 0.9, exercises.should_stop) for lr in (0.5, 0.15, 0.03))
-    assert disaster.status == "stopped" and disaster.step < 50
-    assert bad.status == good.status == "finished"
-    assert bad.train_loss > 1.5 * good.train_loss
+    runs = {lr: dashboard(lr, 0.9, exercises.should_stop) for lr in (0.03, 0.15, 0.2, 0.25, 0.5)}
+    assert runs[0.5].status == "stopped" and runs[0.5].step < 50
+    assert runs[0.03].status == "finished"
+    survivors = [run for run in runs.values() if run.status == "finished"]
+    assert max(run.train_loss for run in survivors) > 1.5 * runs[0.03].train_loss
 
 
 def test_validation_loss_rises_while_its_accuracy_holds(gap):

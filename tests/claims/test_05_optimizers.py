@@ -55,8 +55,8 @@ def test_top_speed(momentum):
 def test_the_formula_is_the_edge_of_the_map(rule, steepness):
     losses = experiments.loss_map(rule, steepness)
     share = RATES / experiments.stability_limit(rule, MOMENTA, steepness)
-    assert (losses[share > 1.04] > 100).all()
-    assert (losses[(share < 0.96) & (MOMENTA < 0.95)] < 100).all()
+    white = losses > experiments.blown_up(steepness)
+    assert white[share > 1.04].all() and not white[share < 0.98].any()
 
 
 def test_the_best_cell_is_near_the_edge_and_steeper_ravines_want_more_momentum():
@@ -134,7 +134,14 @@ def test_rosenbrock_needs_a_tiny_rate_and_momentum():
         assert final(rule(0.001), valley) < final(optim.SGD(0.001), valley) / 10 < 1
 
 
-def test_a_change_of_rate_reverses_a_ranking():
+def test_a_change_of_landscape_or_rate_reverses_a_ranking():
+    rates, turned = np.geomspace(1e-3, 3, 40), landscapes.ravine(50, angle=45)
+    for landscape, winner, loser in [
+        (RAVINE, optim.RMSProp, optim.Nesterov),
+        (turned, optim.Nesterov, optim.RMSProp),
+    ]:
+        best = [min(arrival(rule(lr), landscape) for lr in rates) for rule in (winner, loser)]
+        assert 1.5 * best[0] < best[1]
     assert arrival(optim.Adam(0.1)) < arrival(optim.AdaGrad(0.1))
     assert arrival(optim.Adam(1)) > 2 * arrival(optim.AdaGrad(1))
 

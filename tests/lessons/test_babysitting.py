@@ -27,7 +27,7 @@ def shuffle_by_sorting(X, y, rng):
         (exercises.loss, one_hot_loss, "passed"),
         (exercises.loss, total_loss, "sum for mean"),
         (exercises.shuffle_bug, shuffle_by_sorting, "passed"),
-        (exercises.shuffle_bug, lambda X, y, rng: (X[::-1], y[::-1]), "nothing is shuffled"),
+        (exercises.shuffle_bug, lambda X, y, rng: (X[::-1], y[::-1]), "the same order every time"),
         (exercises.stop_rule, lambda ls: np.isnan(ls[-1]) or ls[-1] / ls[0] >= 3, "passed"),
         (exercises.stop_rule, lambda ls: not np.max(ls) <= 3 * ls[0], "passed"),
         (exercises.stop_rule, lambda ls: ls[-1] / ls[0] > 3, "NaN slips through"),

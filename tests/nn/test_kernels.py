@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,8 +9,17 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from course_lib import nn
 
-KERNELS = {"linear": nn.linear, "relu": nn.relu, "tanh": nn.tanh}
-ELEMENTWISE = ["relu", "tanh"]
+KERNELS = {
+    "linear": nn.linear,
+    "relu": nn.relu,
+    "tanh": nn.tanh,
+    "sigmoid": nn.sigmoid,
+    "leaky_relu": partial(nn.leaky_relu, slope=np.float64(0.2)),
+    "elu": partial(nn.elu, alpha=np.float64(1.5)),
+    "maxout": partial(nn.maxout, pieces=3),
+    "batchnorm": nn.batchnorm,
+}
+ACTIVATIONS = ["relu", "tanh", "sigmoid", "leaky_relu", "elu", "maxout"]
 
 
 def inputs_of(case):
@@ -43,12 +54,12 @@ def test_backward_refuses_a_gradient_that_would_broadcast(reference, name):
         backward(case.dy[:1])
 
 
-@pytest.mark.parametrize("name", ELEMENTWISE)
-@given(x=arrays(np.float32, 8, elements=st.floats(width=32, allow_nan=False, allow_infinity=False)))
+@pytest.mark.parametrize("name", ACTIVATIONS)
+@given(x=arrays(np.float32, 6, elements=st.floats(width=32, allow_nan=False, allow_infinity=False)))
 def test_activations_do_not_overflow(name, x):
     y, backward = KERNELS[name](x)
     assert np.isfinite(y).all()
-    assert np.isfinite(backward(np.ones_like(x))).all()
+    assert np.isfinite(backward(np.ones_like(y))).all()
 
 
 def test_lists_and_integers_are_read_as_floats():
@@ -71,3 +82,9 @@ def test_linear_names_the_shapes_that_do_not_fit(shapes):
     with pytest.raises(ValueError, match="linear needs") as error:
         nn.linear(*map(np.ones, shapes))
     assert all(str(shape) in str(error.value) for shape in shapes)
+
+
+def test_in_a_maxout_tie_one_piece_gets_the_gradient():
+    assert nn.maxout([[2, 2]])[1]([[1]]).tolist() == [[1, 0]]
+    with pytest.raises(ValueError, match="groups of 2"):
+        nn.maxout([[1, 2, 3]])

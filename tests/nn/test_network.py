@@ -1,5 +1,6 @@
 import copy
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,11 +14,17 @@ def X():
     return np.random.default_rng(0).normal(size=(1300, 4))
 
 
-def test_gradient_and_ten_training_steps_match_pytorch(reference):
-    case = reference("mlp")
-    net = nn.mlp([4, 6, 5, 3], l2=0.05, dtype=np.float64)
+MODELS = {
+    "mlp": partial(nn.mlp, [4, 6, 5, 3]),
+    "batchnorm_mlp": partial(nn.mlp, [4, 6, 3], batchnorm=True),
+}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_gradient_and_ten_training_steps_match_pytorch(reference, name):
+    case, net = reference(name), MODELS[name](l2=0.05, dtype=np.float64)
     net.params = case.start
-    assert_allclose(net.loss_and_grad(case.X, case.y)[1], case.first_grad, atol=1e-13)
+    assert_allclose(net.copy().loss_and_grad(case.X, case.y)[1], case.first_grad, atol=1e-13)
 
     split = data.Split(case.X, case.y)
     run = train(net, data.Dataset(split, split, split, tuple("abc")), optim.Momentum(0.1), 10)
@@ -26,7 +33,7 @@ def test_gradient_and_ten_training_steps_match_pytorch(reference):
 
 
 def test_float64_data_trains_in_float32(X):
-    net = nn.mlp([4, 5, 3], l2=np.float64(0.1))
+    net = nn.mlp([4, 5, 3], batchnorm=True, keep_prob=np.float64(0.5), l2=np.float64(0.1))
     _, grad = net.loss_and_grad(X, np.zeros(len(X), int))
     assert net.params.dtype == grad.dtype == net.predict_proba(X).dtype == np.float32
 
@@ -59,9 +66,20 @@ def test_a_learners_kernel_drops_in(X):
     assert_array_equal(ours, theirs)
 
 
-def test_he_variance_and_seeds():
-    W = nn.mlp([400, 300, 2]).tensors["linear1.W"]
-    assert W.var() == pytest.approx(2 / 400, rel=0.02)
+def test_initializers_have_pytorchs_spread(reference):
+    spreads = {getattr(nn, name): std for name, std in vars(reference("init_std")).items()}
+    for init, std in (spreads | {nn.zeros: 0, nn.normal(0.3): 0.3}).items():
+        assert nn.mlp([300, 900, 2], init=init).weights["linear1.W"].std() == pytest.approx(
+            std, 0.01
+        )
+
+
+def test_maxout_has_twice_the_weights_for_the_same_units():
+    shapes = [W.shape for W in nn.mlp([4, 5, 3], nn.maxout, batchnorm=True).weights.values()]
+    assert shapes == [(4, 10), (5, 3)]
+
+
+def test_the_seed_decides_the_weights():
     assert_array_equal(nn.mlp([4, 3], seed=1).params, nn.mlp([4, 3], seed=1).params)
     assert (nn.mlp([4, 3], seed=1).params != nn.mlp([4, 3], seed=2).params).any()
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from course_lib import ui
+from course_lib import nn, ui
 
 
 def double(x):
@@ -88,3 +88,19 @@ def test_hints_come_one_at_a_time_and_the_solution_is_real_source():
 
 def test_an_answers_text_stays_text():
     assert "<img" not in EXERCISE.check(lambda x: "<img src=x>")._repr_html_()
+
+
+def test_a_kernel_is_checked_forward_and_backward():
+    exercise = replace(
+        EXERCISE,
+        reference=nn.leaky_relu,
+        observer=ui.forward_and_backward("dx"),
+        cases=lambda rng: [{"x": np.array([-2.0, 3.0]), "slope": 0.5, "dy": np.array([4.0, 5.0])}],
+    )
+
+    def right(x, slope):
+        return np.maximum(x, slope * x), lambda dy: np.where(x > 0, dy, slope * dy)
+
+    assert exercise.check(right).passed
+    wrong = exercise.check(lambda x, slope: (right(x, slope)[0], lambda dy: dy))
+    assert "dx:\n  expected [2, 5]" in wrong.evidence

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from course_lib import data, finish, ui
+from course_lib import data, finish, nn, ui
 from course_lib.checks import Array
 from course_lib.lessons.babysitting import experiments
 from course_lib.ui import Mistake, Verdict
@@ -66,6 +66,11 @@ loss = ui.CodeExercise(
             lambda p, y: -np.log(p[np.arange(len(y)), y].mean()),
         ),
         Mistake(
+            "softmax applied twice",
+            "`probs` already holds probabilities. Take their logarithm as they are.",
+            lambda p, y: cross_entropy(nn.softmax(p), y),
+        ),
+        Mistake(
             "no mean",
             "You return one loss for each example. Average them into one number.",
             lambda p, y: -np.log(p[np.arange(len(y)), y]),
@@ -88,6 +93,8 @@ def watch_shuffle(shuffle: Callable[..., Any], X: Array, y: Array) -> dict[str, 
     """Any shuffle will do, so look at what must be true of all of them."""
     rng, pairs = np.random.default_rng(0), dict(zip(X[:, 0], y, strict=True))
     results = [ui.returns("X", "y")(shuffle, X=X, y=y, rng=rng) for _ in range(20)]
+    if any(np.shape(result["X"]) != X.shape for result in results):
+        raise ui.BrokenPromise("X came back in another shape. Note that rng.shuffle returns None.")
     orders = [np.asarray(result["X"])[:, 0] for result in results]
     return {
         "each row appears once": all(sorted(order) == sorted(pairs) for order in orders),
@@ -114,7 +121,7 @@ shuffle_bug = ui.CodeExercise(
     ],
     mistakes=[
         Mistake(
-            "nothing is shuffled",
+            "the same order every time",
             "The labels are right now, but the order has to be new on each call. Draw it from "
             "the `rng` that you are given.",
             lambda X, y, rng: (X, y),
@@ -129,8 +136,8 @@ shuffle_bug = ui.CodeExercise(
         "How many random orders does the function draw, and how many should it?",
         "`rng.permutation(n)` gives the numbers 0 to n - 1 in a random order. Use them as indices.",
     ],
-    lesson="Two calls drew two different orders, so each picture got another picture's label. "
-    "Draw one order and index both arrays with it.",
+    lesson="The bug was that two calls drew two different orders, so each picture got another "
+    "picture's label. One order has to serve both arrays.",
 )
 
 
@@ -202,6 +209,9 @@ def judge_gap(answer: dict[str, float], seed: int) -> Verdict:
     if run.status == "diverged":
         return Verdict("wrong", "Lower the learning rate or the momentum.", mistake="it diverged")
     reached = f"The losses end at {run.train_loss:.2f} (training), {run.val_loss:.2f} (validation)."
+    if run.val_loss <= TARGET_LOSS and answer["l2"] < 0.005:
+        why = "You did it by training so slowly that the run ends before it overfits, which is "
+        return Verdict("passed", f"{reached} {why}called early stopping. Can L2 do better still?")
     if run.val_loss <= TARGET_LOSS:
         return Verdict("passed", f"{reached} {close_the_gap.lesson}")
     if run.train_loss < 0.3:
@@ -228,7 +238,7 @@ close_the_gap = ui.TargetExercise(
 CLUES = {
     "A": "If its three numbers are all fine, look at its pictures and their labels.",
     "B": "Look at its update ratio.",
-    "C": "Look at its first loss.",
+    "C": "Look at its first loss. That comes before any step, so the rate cannot affect it.",
 }
 
 

@@ -47,7 +47,8 @@ def mystery(name: str, dataset: data.Dataset, seed: int = 0) -> Setup:
 
 
 def overfit_twenty(setup: Setup, seed: int = 0) -> Run:
-    """Train on 20 examples, all in one batch."""
+    """Train on 20 examples, all in one batch, with the penalty off."""
+    setup.net.l2 = 0.0
     tiny = setup.dataset.subset(train=20, seed=seed)
     return train(setup.net, tiny, setup.optimizer, steps=200, eval_every=10, seed=seed)
 

@@ -27,7 +27,7 @@ def dashboard_lab(
         loss_ax, accuracy_ax, ratio_ax = figure.subplots(1, 3)
         for ax in figure.axes:
             ax.set(xlim=(0, DASHBOARD_STEPS), xlabel="step")
-        loss_ax.set(yscale="log", ylim=(0.03, 30), title="Batch loss, with L2 penalty")
+        loss_ax.set(yscale="log", ylim=(0.03, 30), title="Total batch loss")
         plots.log_ticks(loss_ax, "y", [0.03, 0.1, 0.3, 1, 3, 10, 30])
         plots.guide(loss_ax, math.log(classes), f"ln {classes}")
         raw = plots.Curve(loss_ax, theme.SKY, lw=0.6)
@@ -79,9 +79,7 @@ def gap_lab(dataset: data.Dataset) -> ui.Lab:
 
     def picture(figure: Figure) -> Update:
         loss_ax, accuracy_ax, weights_ax = figure.subplots(1, 3, width_ratios=[1, 1, 1.45])
-        loss_ax.set(
-            xlim=(0, GAP_STEPS), ylim=(0, 2.5), xlabel="step", title="Loss, without penalty"
-        )
+        loss_ax.set(xlim=(0, GAP_STEPS), ylim=(0, 2.5), xlabel="step", title="Cross-entropy only")
         accuracy_ax.set(xlim=(0, GAP_STEPS), xlabel="step", title="Accuracy")
         losses = plots.TrainAndVal(loss_ax, "loss")
         accuracies = plots.TrainAndVal(accuracy_ax, "accuracy")

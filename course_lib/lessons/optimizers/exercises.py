@@ -50,7 +50,8 @@ nesterov = ui.CodeExercise(
     hints=[
         "The move needs the velocity both before and after its update, so keep both at hand.",
         "`previous = self.velocity` makes a second name, not a copy. That is safe only if the "
-        "next line builds a new array (`self.velocity = ...`) and does not write into the old one.",
+        "next line builds a new array (`self.velocity = ...`) and does not write into the old one. "
+        "`np.copy` would also do, and works on the starting 0.0 too.",
     ],
     lesson="The old velocity has to survive the update. With `*=` and `-=` it would not, and "
     "the rule would turn into plain momentum without any error.",
@@ -68,8 +69,8 @@ rmsprop_bug = ui.CodeExercise(
         "It is right for one parameter and wrong for two. What do two parameters share here?",
         "Print `self.squares` after a step. What shape should it have?",
     ],
-    lesson="`np.mean` made one number of all the squared gradients, so every parameter got the "
-    "same divisor: that is SGD with a changing rate. Each parameter needs its own average.",
+    lesson="The bug was `np.mean`. It pooled all the squares, so every parameter got the same "
+    "divisor: that is SGD with a changing rate. Each parameter needs its own average.",
 )
 
 adam = ui.CodeExercise(

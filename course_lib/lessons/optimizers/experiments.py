@@ -59,6 +59,12 @@ def loss_map(rule: Rule, steepness: float) -> Array:
     return landscapes.final_losses(ravine, rule(lr=rates, momentum=momenta), shape, MAP_STEPS)
 
 
+def blown_up(steepness: float) -> float:
+    """A loss that no stable run on the map ends above: 100 times the loss at the start."""
+    ravine = landscapes.ravine(steepness)
+    return 100 * float(ravine.loss(*ravine.start))
+
+
 class OneStep(NamedTuple):
     """A moment of a momentum run, and the two pushes that could come next."""
 

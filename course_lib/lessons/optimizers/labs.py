@@ -65,7 +65,8 @@ def map_lab() -> ui.Lab:
 
         def update(result: tuple) -> str:
             lr, momentum, steepness, rule, path, losses = result
-            exponents = np.log10(np.where(losses > highest, np.nan, losses.clip(lowest)))
+            exponents = np.log10(losses.clip(lowest, highest))
+            exponents[losses > experiments.blown_up(steepness)] = np.nan
             cells.set_values(exponents, "viridis_r", math.log10(lowest), math.log10(highest))
             momenta = np.linspace(0, 1, 30)
             edge.set_data(experiments.stability_limit(rule, momenta, steepness), momenta)
@@ -151,7 +152,7 @@ def step_lab() -> ui.Lab:
         {
             "lr": ui.rate_slider(0.1, 0.01, 0.2),
             "momentum": ui.momentum_slider(0.9),
-            "step": ui.Slider("steps so far", range(1, 16), 1),
+            "step": ui.Slider("steps so far", range(1, 6), 1),
         },
         lambda lr, momentum, step: experiments.one_step(ravine, lr, momentum, step),
         picture,
@@ -200,7 +201,7 @@ def paths_lab(*rules: Rule, landscape: str = "ravine") -> ui.Lab:
             color = theme.optimizer_color(name)
             named_title(ax, name)
             ax.label_outer()
-            trails.append(ax.plot([], [], "o-", color=color, lw=1.3, ms=5, markevery=[-1])[0])
+            trails.append(ax.plot([], [], ".-", color=color, lw=1, ms=3)[0])
             curves.append(plots.Curve(loss_ax, color, slot=index, lw=1.3))
 
         def update(paths: list[Path]) -> str:
@@ -218,7 +219,7 @@ def paths_lab(*rules: Rule, landscape: str = "ravine") -> ui.Lab:
         f"{PATH_STEPS} steps downhill",
         {
             **sliders_for(rules, lr=0.02, adaptive_lr=0.1, high=3),
-            "landscape": ui.Choice("landscape", menu, menu.get(landscape, landscape)),
+            "landscape": ui.Choice("landscape", menu, landscape),
         },
         compute,
         picture,
@@ -231,7 +232,7 @@ def score(path: Path) -> str:
     if path.diverged_at is not None:
         return "diverged"
     steps = path.steps_to(ARRIVED)
-    return f"over {PATH_STEPS}" if steps is None else str(steps)
+    return f"not yet (loss {path.losses[-1]:.2g})" if steps is None else str(steps)
 
 
 def named_title(ax: Axes, name: str) -> None:

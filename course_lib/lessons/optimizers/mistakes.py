@@ -75,9 +75,9 @@ NESTEROV = [
     *slips_of_any(optim.Nesterov),
     Mistake(
         "velocity aliased",
-        "Your old and new velocity are the same thing, so the move is v and this is plain "
-        "momentum. Save the old one before the update, and since `*=` and `-=` would write into "
-        "that same array, build the new one with `self.velocity = ...`.",
+        "This is plain momentum: your old and new velocity are two names for the same thing. "
+        "Save the old one before the update, and since `*=` and `-=` would write into that same "
+        "array, build the new one with `self.velocity = ...`.",
         AliasedNesterov,
         optim.Momentum,
     ),
@@ -106,7 +106,7 @@ class SummedRMSProp(SharedRMSProp):
 RMSPROP = [
     *slips_of_any(optim.RMSProp),
     Mistake(
-        "sum for mean",
+        "still one number",
         "A sum is still one number for all parameters. Do they need pooling at all?",
         SummedRMSProp,
     ),
@@ -174,8 +174,9 @@ ADAM = [
         "t from 2",
     ),
     faulty_adam(
-        "t never grows",
-        "Every step is corrected as if it were the first. Add 1 to `self.t` in each step.",
+        "the correction never fades",
+        "Every step is corrected as if it were the first. Add 1 to `self.t` each time, and "
+        "use it as the exponent.",
         "t stuck at 1",
     ),
     faulty_adam(

@@ -1,0 +1,187 @@
+"""Preprocessors: `fit` on the training split, then `transform` every split.
+
+All take one example per row (of any shape), never change their input, and return float32 for
+float32 or uint8 input and float64 otherwise.
+"""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from course_lib.checks import Array, as_float, require_count, require_finite, require_range
+
+ROUNDING = np.finfo(float).eps
+VALUES_AT_ONCE = 1_000_000  # transforms work in float64 blocks of this size
+
+
+class Preprocessor:
+    """Checks and conversions. A subclass has `learn` and `apply`, which see float64 arrays."""
+
+    example_shape: tuple[int, ...] | None = None
+
+    def learn(self, X: Array) -> None:
+        raise NotImplementedError
+
+    def apply(self, X: Array) -> Array:
+        raise NotImplementedError
+
+    def fit(self, X: ArrayLike) -> Self:
+        X = examples(X)
+        if X.size == 0:
+            raise ValueError(f"there is nothing to fit: X has shape {X.shape}")
+        self.learn(X.astype(float))
+        self.example_shape = X.shape[1:]
+        return self
+
+    def transform(self, X: ArrayLike) -> Array:
+        X, name = examples(X), type(self).__name__
+        if self.example_shape is None:
+            raise ValueError(f"call {name}.fit on the training split before transform")
+        if X.shape[1:] != self.example_shape:
+            raise ValueError(
+                f"{name} was fitted on examples of shape {self.example_shape}, "
+                f"but these have shape {X.shape[1:]}"
+            )
+        dtype = np.float32 if X.dtype in (np.float32, np.uint8) else np.float64
+        blocks = np.array_split(X, X.size // VALUES_AT_ONCE + 1)
+        return np.concatenate([self.apply(block.astype(float)).astype(dtype) for block in blocks])
+
+    def fit_transform(self, X: ArrayLike) -> Array:
+        return self.fit(X).transform(X)
+
+
+class Center(Preprocessor):
+    """Subtract each feature's mean. For pictures, that is the mean image."""
+
+    def learn(self, X: Array) -> None:
+        self.mean = X.mean(axis=0)
+
+    def apply(self, X: Array) -> Array:
+        return X - self.mean
+
+
+class CenterChannels(Preprocessor):
+    """Subtract one mean per colour channel. Channels come last, as in (height, width, 3)."""
+
+    def __init__(self, channels: int = 3) -> None:
+        require_count("channels", channels)
+        self.channels = channels
+
+    def learn(self, X: Array) -> None:
+        last = X.shape[-1]
+        if last % self.channels or (X.ndim > 2 and self.channels not in (1, last)):
+            raise ValueError(
+                f"examples of shape {X.shape[1:]} do not end in {self.channels} colour channels"
+            )
+        self.mean = X.reshape(-1, self.channels).mean(axis=0)
+
+    def apply(self, X: Array) -> Array:
+        return (X.reshape(-1, self.channels) - self.mean).reshape(X.shape)
+
+
+class Standardize(Preprocessor):
+    """Give each feature mean 0 and standard deviation 1. A constant one becomes 0."""
+
+    def learn(self, X: Array) -> None:
+        peak = peak_of(X, axis=0)  # work near 1, so that no square overflows
+        scaled = X / peak
+        self.mean, std = scaled.mean(axis=0) * peak, scaled.std(axis=0) * peak
+        self.std = np.where(std > 10 * ROUNDING * peak, std, 1)
+
+    def apply(self, X: Array) -> Array:
+        return (X - self.mean) / self.std
+
+
+class PCA(Preprocessor):
+    """Centre, then turn the data onto its directions of greatest spread.
+
+    `directions` has one unit vector per row, and `std` is the spread along each,
+    largest first. `components` says how many to keep (by default, all).
+    """
+
+    def __init__(self, components: int | None = None) -> None:
+        if components is not None:
+            require_count("components", components)
+        self.components = components
+
+    def learn(self, X: Array) -> None:
+        X = as_rows(X)
+        require_enough(X, self.components)
+        self.mean = X.mean(axis=0)
+        std, directions = principal_axes(X - self.mean)
+        self.std = std[: self.components]
+        self.directions = directions[: self.components]
+
+    def apply(self, X: Array) -> Array:
+        return (as_rows(X) - self.mean) @ self.directions.T
+
+    def restore(self, Z: Array) -> Array:
+        """The rows that these coordinates stand for."""
+        return Z @ self.directions + self.mean
+
+
+class Whiten(PCA):
+    """PCA, then divide each direction by sqrt(its variance + eps).
+
+    `eps` keeps faint directions, which are mostly noise, from being blown up.
+    A direction in which the training data does not vary at all becomes 0.
+    """
+
+    def __init__(self, components: int | None = None, eps: float = 0.0) -> None:
+        super().__init__(components)
+        require_range("eps", eps, 0)
+        self.eps = eps
+
+    def learn(self, X: Array) -> None:
+        super().learn(X)
+        self.divisor = np.hypot(self.std, self.eps**0.5)
+
+    def apply(self, X: Array) -> Array:
+        return super().apply(X) / np.where(self.std > 0, self.divisor, np.inf)
+
+    def restore(self, Z: Array) -> Array:
+        return super().restore(Z * self.divisor)
+
+
+def principal_axes(centred: Array) -> tuple[Array, Array]:
+    """The spread along each principal direction, largest first, and the directions as rows."""
+    rows, columns = centred.shape
+    peak = peak_of(centred)
+    scaled = (centred - centred.mean(axis=0)) / peak  # centring twice removes rounding's remains
+    if rows > columns:  # a small triangle with the same covariance makes the SVD quick
+        scaled = np.linalg.qr(scaled, mode="r")
+    _, singular, directions = np.linalg.svd(scaled, full_matrices=False)
+    singular[singular < singular[0] * ROUNDING * max(rows, columns)] = 0
+    # A direction's sign is arbitrary, so make its largest entry positive on every computer.
+    largest = directions[np.arange(len(directions)), np.abs(directions).argmax(axis=1)]
+    return singular * peak / np.sqrt(rows - 1), directions * np.sign(largest)[:, None]
+
+
+def peak_of(X: Array, axis: int | None = None) -> Array:
+    peak = np.maximum(X.max(axis=axis), -X.min(axis=axis))
+    return np.where(peak > 0, peak, 1)
+
+
+def as_rows(X: Array) -> Array:
+    return X.reshape(len(X), np.prod(X.shape[1:]))
+
+
+def require_enough(X: Array, components: int | None) -> None:
+    if len(X) < 2:
+        raise ValueError("PCA needs at least 2 examples")
+    if components is not None and components > min(X.shape):
+        raise ValueError(
+            f"{len(X)} examples of {X.shape[1]} features have at most {min(X.shape)} components, "
+            f"not {components}"
+        )
+
+
+def examples(values: ArrayLike) -> Array:
+    X = np.asarray(values)
+    if X.dtype != np.uint8:
+        X = as_float(X)
+    if X.ndim < 2:
+        raise ValueError(f"X needs one example per row, but its shape is {X.shape}")
+    require_finite("X", X)
+    return X

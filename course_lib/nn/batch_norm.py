@@ -1,0 +1,93 @@
+"""Batch normalization (Ioffe and Szegedy, 2015)."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from course_lib.checks import Array
+from course_lib.nn.kernel import Output, kernel
+from course_lib.nn.layers import Layer
+
+EPS = 1e-5
+Report = Callable[[Array, Array, int], None]
+
+
+@kernel
+def batchnorm(x: Array, gamma: Array, beta: Array, *, report: Report | None = None) -> Output:
+    """y = gamma * x_hat + beta, where x_hat = (x - mean) / sqrt(variance + EPS).
+
+    Each column uses its own mean and variance over this batch.
+    """
+    require_batch(x, gamma, beta)
+    n = len(x)
+    mean = column_mean(x)
+    centred = x - mean
+    std = column_rms(centred)
+    divisor = np.hypot(std, EPS**0.5)  # sqrt(std^2 + EPS)
+    x_hat = centred / divisor
+    if report:
+        report(mean, std, n)
+
+    def backward(dy: Array) -> tuple[Array, Array, Array]:
+        shift, stretch = column_mean(dy), column_mean(dy * x_hat)
+        dx = (dy - shift - x_hat * stretch) * (gamma / divisor)
+        return dx, n * stretch, n * shift  # dx, dgamma, dbeta
+
+    return gamma * x_hat + beta, backward
+
+
+def column_mean(x: Array) -> Array:
+    return np.full(len(x), 1 / len(x), x.dtype) @ x  # faster than x.mean(axis=0)
+
+
+def column_rms(x: Array) -> Array:
+    """The root mean square of each column, even where the squares themselves would overflow."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        rms = np.sqrt(column_mean(x * x))
+    if np.isfinite(rms).all():
+        return rms
+    peak = np.abs(x).max(axis=0).clip(1)
+    return peak * np.sqrt(column_mean((x / peak) ** 2))
+
+
+def require_batch(x: Array, gamma: Array, beta: Array) -> None:
+    if x.ndim != 2 or not gamma.shape == beta.shape == x.shape[1:]:
+        raise ValueError(
+            "batchnorm needs x of shape (rows, units), and gamma and beta of shape (units,), "
+            f"but got x {x.shape}, gamma {gamma.shape} and beta {beta.shape}"
+        )
+    if len(x) < 2:
+        raise ValueError(
+            "batchnorm needs at least 2 rows in a training batch: one row has no spread. "
+            "Use a larger batch_size or, to predict, net.predict"
+        )
+
+
+class BatchNorm(Layer):
+    """Batch statistics in training, and their running averages in evaluation.
+
+    The running averages are not parameters. Each training step keeps a share
+    `decay` of them, and nothing else changes them.
+    """
+
+    def __init__(self, name: str, units: int, decay: float = 0.9) -> None:
+        super().__init__(name, batchnorm, gamma=np.ones(units), beta=np.zeros(units))
+        self.decay = decay
+        self.mean, self.variance = np.zeros(units), np.ones(units)
+
+    def forward(self, x: Array, params: Sequence[Array], training: bool) -> Output:
+        if training:
+            return self.kernel(x, *params, report=self.remember)
+        gamma, beta = params
+        divisor = np.sqrt(self.variance + EPS).astype(x.dtype)
+        x_hat = (x - self.mean.astype(x.dtype)) / divisor
+
+        def backward(dy: Array) -> tuple[Array, Array, Array]:
+            return dy * gamma / divisor, (dy * x_hat).sum(axis=0), dy.sum(axis=0)
+
+        return gamma * x_hat + beta, backward
+
+    def remember(self, mean: Array, std: Array, n: int) -> None:
+        variance = np.square(std, dtype=float) * n / (n - 1)  # unbiased
+        self.mean = self.decay * self.mean + (1 - self.decay) * mean
+        self.variance = self.decay * self.variance + (1 - self.decay) * variance

@@ -1,0 +1,23 @@
+"""The Python examples in the docs run, and their links lead somewhere."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from course_lib import ui
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_and_links(page):
+    text, namespace = page.read_text(encoding="utf-8"), {}
+    for example in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        exec(example, namespace)
+    for lab in (value for value in namespace.values() if isinstance(value, ui.Lab)):
+        lab.advance()
+        assert lab.error is None
+    for link in re.findall(r"\]\((?!https:)([^)#]+)", text):
+        assert (page.parent / link).exists(), link
