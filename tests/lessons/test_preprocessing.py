@@ -1,0 +1,93 @@
+"""Answers as learners write them, sharing no code with the references or the known mistakes."""
+
+import numpy as np
+import pytest
+
+from course_lib import data
+from course_lib.lessons.preprocessing import exercises, experiments, labs
+
+
+def copy_then_guard(X_train, X):
+    X, std = X.astype(np.float32), np.std(X_train, 0)
+    std[std == 0] = 1
+    X -= np.mean(X_train, 0)
+    X /= std
+    return X
+
+
+def add_epsilon(X_train, X):
+    return (X.astype(float) - X_train.mean(0)) / (X_train.std(0) + 1e-8)
+
+
+def whiten_by_svd(X_train, X, power=1):
+    _, singular, rows = np.linalg.svd(X_train - X_train.mean(0), full_matrices=False)
+    return (X - X_train.mean(0)) @ rows.T / (singular / np.sqrt(len(X_train) - 1)) ** power
+
+
+def flip_first(images, n_val):
+    kept = images[: len(images) - n_val]
+    return np.vstack([np.flip(kept, 2), kept]), images[len(kept) :]
+
+
+@pytest.mark.parametrize(
+    "exercise, answer, outcome",
+    [
+        (exercises.standardize_bug, copy_then_guard, "passed"),
+        (exercises.standardize_bug, lambda T, X: data.Standardize().fit(T).transform(X), "passed"),
+        (exercises.standardize_bug, add_epsilon, "a tiny divisor"),
+        (
+            exercises.standardize_bug,
+            lambda T, X: (X - T.mean(0)) / T.std(0),
+            "a constant pixel divides by zero",
+        ),
+        (exercises.whitening, whiten_by_svd, "passed"),
+        (exercises.whitening, lambda T, X: data.Whiten().fit(T).transform(X), "passed"),
+        (exercises.whitening, lambda T, X: whiten_by_svd(T, X, 2), "divided by the variance"),
+        (exercises.leak_bug, flip_first, "passed"),
+        (exercises.leak_bug, lambda X, n: (X[: len(X) - n], X[-n:]), "no mirror images"),
+        (exercises.narrow_valley, {"lr": 0.15, "momentum": 0.6}, "passed"),
+        (exercises.narrow_valley, {"lr": 0.12, "momentum": 0}, "too slow"),
+        (exercises.narrow_valley, {"lr": 0.15, "momentum": 0}, "still bouncing"),
+        (exercises.narrow_valley, {"lr": 0.1, "momentum": 0.9}, "too much momentum"),
+        (exercises.narrow_valley, {"lr": 1, "momentum": 0.5}, "it diverged"),
+    ],
+)
+def test_answers(exercise, answer, outcome):
+    verdict = exercise.check(answer)
+    assert (verdict.mistake or verdict.status) == outcome, verdict
+
+
+def test_a_learners_whitening_shapes_the_bowl():
+    assert labs.cloud_lab(whiten_by_svd).caption.startswith("Reached the star at step 1.")
+    assert labs.cloud_lab(lambda T, X: whiten_by_svd(T, X, 2)).result.elongation > 2
+    assert "finite numbers" in labs.cloud_lab(lambda T, X: X * np.nan).caption
+
+
+@pytest.mark.parametrize("momentum", [0, 0.5, 0.9])
+def test_the_stated_limit_on_the_rate_is_the_real_one(momentum):
+    X = experiments.cloud()
+    limit = experiments.fit_two_weights(X, 0.01, momentum).max_rate
+    assert experiments.fit_two_weights(X, 0.97 * limit, momentum).arrival
+    assert experiments.fit_two_weights(X, 1.03 * limit, momentum).path.diverged_at
+
+
+def test_the_drawn_contours_are_level():
+    bowl = experiments.fit_two_weights(experiments.cloud(), 0.1).bowl
+    ring = labs.ellipses(bowl)[:, :60]
+    heights = np.sum(ring * (bowl @ ring), axis=0)
+    np.testing.assert_allclose(heights, heights[0])
+
+
+def test_divergence_is_explained_and_a_lower_rate_recovers():
+    lab = labs.cloud_lab()
+    lab.set(lr=3)
+    assert lab.caption.startswith("Diverging")
+    lab.set(lr=0.1)
+    assert lab.caption.startswith("Reached")
+
+
+def test_the_whitening_lab_takes_colour_pictures():
+    split = data.Split(np.random.default_rng(0).random((80, 48)), np.arange(80) % 2)
+    colour = data.Dataset(split, split, split, ("a", "b"), (4, 4, 3))
+    assert experiments.channels_of(colour) == 3
+    assert labs.whitening_lab(colour).error is None
