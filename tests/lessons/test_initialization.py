@@ -1,0 +1,91 @@
+"""Answers as learners write them, sharing no code with the references or the known mistakes."""
+
+import numpy as np
+import pytest
+
+from course_lib.lessons.initialization import exercises, experiments, labs
+
+
+def legacy(n, m, rng):
+    return np.random.RandomState(1).randn(n, m) / np.sqrt(n / 2)
+
+
+def coin(n, m, rng):
+    return rng.choice([-1, 1], size=(n, m)) * (2 / n) ** 0.5
+
+
+def uniform(limit):
+    return lambda n, m, rng: (2 * rng.random((n, m)) - 1) * limit(n, m)
+
+
+def bell(spread):
+    return lambda n, m, rng: rng.standard_normal((m, n)).T * spread(n, m)
+
+
+@pytest.mark.parametrize(
+    "exercise, answer, outcome",
+    [
+        (exercises.twins_bug, bell(lambda n, m: 0.1), "passed"),
+        (exercises.twins_bug, lambda n, m, r: np.tile(r.normal(size=(n, 1)), m), "not attempted"),
+        (
+            exercises.twins_bug,
+            lambda n, m, r: np.tile(r.normal(0, 0.1, m), (n, 1)),
+            "one number for each unit",
+        ),
+        (exercises.uniform_bug, uniform(lambda n, m: (6 / (n + m)) ** 0.5), "passed"),
+        (exercises.uniform_bug, uniform(lambda n, m: (2 / (n + m)) ** 0.5), "not attempted"),
+        (
+            exercises.uniform_bug,
+            uniform(lambda n, m: 3 * (2 / (n + m)) ** 0.5),
+            "the limit is tripled",
+        ),
+        (exercises.relu_init, legacy, "passed"),
+        (exercises.relu_init, coin, "passed"),
+        (exercises.relu_init, uniform(lambda n, m: (6 / n) ** 0.5), "passed"),
+        (exercises.relu_init, bell(lambda n, m: 1.4 / n**0.5), "passed"),
+        (exercises.relu_init, bell(lambda n, m: 2 / n), "variance used as spread"),
+        (exercises.relu_init, bell(lambda n, m: 2 * n**-0.5), "the spread is doubled"),
+        (exercises.relu_init, bell(lambda n, m: (2 / m) ** 0.5), "it depends on the fan-out"),
+        (
+            exercises.relu_init,
+            lambda n, m, r: r.random((n, m)) * (2 / n) ** 0.5,
+            "the weights are not centred on 0",
+        ),
+        (exercises.relu_init, lambda n, m, r: coin(n, m, r).T, "wrong"),
+        (exercises.leaky_scale, {"c": 1.55}, "passed"),
+        (exercises.leaky_scale, {"c": 2}, "the signal grows"),
+        (exercises.leaky_scale, {"c": 10}, "the signal grows"),
+        (exercises.leaky_scale, {"c": 4 / 3}, "the signal fades"),
+        (exercises.leaky_scale, {"c": 0.1}, "the signal fades"),
+        (exercises.leaky_scale, {"c": float("nan")}, "wrong"),
+    ],
+)
+def test_answers(exercise, answer, outcome):
+    verdict = exercise.check(answer)
+    assert (verdict.mistake or verdict.status) == outcome, verdict
+
+
+def test_copies_are_counted_once():
+    assert experiments.distinct_units(np.array([[1, 2, 1.001, 2, 1], [0, 0, 0, 0, 1]])) == 3
+
+
+def test_a_learners_initializer_is_drawn_once_and_rescaled():
+    calls = []
+    lab = labs.signal_lab(lambda n, m, rng: calls.append(n) or coin(n, m, rng))
+    usual = lab.result.outputs[1]
+    lab.set(scale=2)
+    np.testing.assert_allclose(lab.result.outputs[1], 2 * usual)
+    assert len(calls) == experiments.STACK_LAYERS
+
+
+def test_zero_weights_are_drawn_and_a_wrong_shape_is_named():
+    lab = labs.signal_lab(lambda n, m, rng: np.zeros((n, m)))
+    lab.advance()
+    assert lab.error is None and "0 at layer 10" in lab.caption
+    assert "must return shape" in labs.signal_lab(lambda n, m, rng: np.ones(n)).caption
+
+
+def test_divergence_is_named_for_each_gain(fashion14):
+    lab = labs.depth_lab(fashion14, lambda n, m, rng: 100 * coin(n, m, rng))
+    lab.advance()
+    assert lab.caption.count("diverged at step") == len(experiments.GAINS)
