@@ -40,7 +40,8 @@ def test_only_the_net_trained_with_dropout_survives_masks(seed):
     fragile, robust = (experiments.thinned_accuracies(k, 0.7, seed) for k in (1, 0.7))
     assert 0.67 < np.mean(fragile) < 0.83 and np.mean(robust) > 0.87
     assert min(fragile) < 0.65
-    assert min(experiments.thinned_accuracies(1, 0.9, seed)) < 0.8
+    whole = experiments.small_net(1, seed).evaluate(val.X, val.y)[1]
+    assert min(experiments.thinned_accuracies(1, 0.9, seed)) < whole - 0.1
 
 
 def test_rescaling_makes_the_modes_agree(seed):
