@@ -25,6 +25,7 @@ notebooks: .venv/installed-test
 
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks.training_step
+	$(BIN)/python -m benchmarks.gradient_checkers
 	$(BIN)/python -m benchmarks.run_all
 	$(BIN)/python -m benchmarks.slider_to_pixels
 

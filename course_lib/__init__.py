@@ -1,6 +1,18 @@
 """The library behind the course: networks, optimizers, data and the training loop."""
 
 from course_lib import data, nn, optim
+from course_lib.analysis import gradcheck, gradcheck_kernel, gradcheck_network
 from course_lib.training import Run, finish, train, train_steps
 
-__all__ = ["Run", "data", "finish", "nn", "optim", "train", "train_steps"]
+__all__ = [
+    "Run",
+    "data",
+    "finish",
+    "gradcheck",
+    "gradcheck_kernel",
+    "gradcheck_network",
+    "nn",
+    "optim",
+    "train",
+    "train_steps",
+]

@@ -93,6 +93,11 @@ class Network:
 
         return x, backward
 
+    def loss(self, X: Array, y: Array) -> float:
+        """The loss of `loss_and_grad`, without the cost of a backward pass."""
+        loss, _ = losses.softmax_cross_entropy(self.forward(X, training=True)[0], y)
+        return loss + sum(losses.l2(W, self.l2)[0] for W in self.weights.values() if self.l2)
+
     def loss_and_grad(self, X: Array, y: Array) -> tuple[float, Array]:
         """The loss on a batch in training mode, L2 included, and its flat gradient."""
         logits, backward = self.forward(X, training=True)

@@ -86,10 +86,10 @@ class Lab:
 
     def restart(self) -> None:
         """Drop the present run and draw the first frame of a new one."""
-        self._results = None
         self.error: Exception | None = None
         self.result, self.caption, self._seconds_used = None, "", 0.0
         with self._running_user_code():
+            self._results = None  # a dropped generator runs its clean-up, so this belongs inside
             scene = self.settings_for(self.picture, self.values)
             self._canvas = self._canvas_for(*(self.controls[n].text(v) for n, v in scene.items()))
             outcome = self.compute(**self.settings_for(self.compute, self.values))
