@@ -29,7 +29,7 @@ def dropout(
 def plain_dropout(
     x: Array, *, keep_prob: float, rng: np.random.Generator, training: bool = True
 ) -> Output:
-    """The original form: survivors stay as they are. Evaluation scales by keep_prob."""
+    """The original form: survivors are unchanged, and evaluation scales down."""
     keep_prob = checked(keep_prob)
     mask = random_mask(x, keep_prob, rng) if training else keep_prob
 
