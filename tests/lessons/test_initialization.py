@@ -32,6 +32,13 @@ def bell(spread):
             lambda n, m, r: np.tile(r.normal(0, 0.1, m), (n, 1)),
             "one number for each unit",
         ),
+        (
+            exercises.twins_bug,
+            lambda n, m, r: 0.1 * r.standard_normal((n, 1)) + 1e-6 * r.standard_normal((n, m)),
+            "the units are still alike",
+        ),
+        (exercises.twins_bug, uniform(lambda n, m: 0.1), "a uniform limit used as spread"),
+        (exercises.uniform_bug, bell(lambda n, m: (2 / (n + m)) ** 0.5), "a bell curve"),
         (exercises.uniform_bug, uniform(lambda n, m: (6 / (n + m)) ** 0.5), "passed"),
         (exercises.uniform_bug, uniform(lambda n, m: (2 / (n + m)) ** 0.5), "not attempted"),
         (

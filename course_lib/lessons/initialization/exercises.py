@@ -36,15 +36,32 @@ def watch_weights(init: Callable[..., Any], fan_in: int, fan_out: int) -> dict[s
         "the rows (inputs) all differ": len({row.tobytes() for row in W}) == fan_in,
     }
     if all(seen.values()):
+        likeness = np.abs(np.corrcoef(W.T)[np.triu_indices(fan_out, k=1)]).mean()
+        seen["each unit's weights are unrelated to the others'"] = likeness < 0.2  # chance: 0.07
+    if all(seen.values()):
         seen["the mean is near 0"] = abs(W.mean()) < 0.05 * W.std()
     if all(seen.values()):
-        seen["spread of the weights"] = W.std()
+        seen["measured spread of the weights"] = W.std()
+    return seen
+
+
+def watch_uniform(init: Callable[..., Any], fan_in: int, fan_out: int) -> dict[str, Any]:
+    """As `watch_weights`, and no tails: uniform numbers stop at √3 spreads from their mean."""
+    seen = watch_weights(init, fan_in, fan_out)
+    if all(seen.values()):
+        W = np.asarray(init(fan_in, fan_out, np.random.default_rng(0)))
+        seen["the weights are uniform"] = 1.6 < np.abs(W).max() / W.std() < 1.9
     return seen
 
 
 def with_spread(formula: Callable[[int, int], float]) -> Initializer:
     """Normal weights whose spread is `formula(fan_in, fan_out)`."""
     return lambda n, m, rng: rng.normal(0, formula(n, m), (n, m))
+
+
+def with_limit(formula: Callable[[int, int], float]) -> Initializer:
+    """Uniform weights between plus and minus `formula(fan_in, fan_out)`."""
+    return lambda n, m, rng: formula(n, m) * rng.uniform(-1, 1, (n, m))
 
 
 NOT_CENTRED = Mistake(
@@ -79,6 +96,17 @@ twins_bug = ui.CodeExercise(
             lambda n, m, rng: np.zeros((n, m)) + rng.normal(0, 0.1, size=m),
         ),
         Mistake(
+            "the units are still alike",
+            "That breaks the symmetry, but the units still share one column of numbers, and "
+            "training would have to pull them apart. Give every weight a draw of its own.",
+            lambda n, m, rng: rng.normal(0, 0.1, (n, 1)) + rng.normal(0, 0.01, (n, m)),
+        ),
+        Mistake(
+            "a uniform limit used as spread",
+            "The units differ now. But numbers between -0.1 and 0.1 have a spread of only 0.058.",
+            with_limit(lambda n, m: 0.1),
+        ),
+        Mistake(
             "the spread is lost",
             "The units differ now. Keep the spread at 0.1.",
             with_spread(lambda n, m: 1),
@@ -102,8 +130,8 @@ def glorot_uniform(fan_in: int, fan_out: int, rng: np.random.Generator) -> Array
 
 uniform_bug = ui.CodeExercise(
     reference=glorot_uniform,
-    planted=with_spread(lambda n, m: math.sqrt(2 / (n + m) / 3)),
-    observer=watch_weights,
+    planted=with_limit(lambda n, m: math.sqrt(2 / (n + m))),
+    observer=watch_uniform,
     cases=layer_shapes,
     tolerance=TOLERANCE,
     mistakes=[
@@ -111,17 +139,23 @@ uniform_bug = ui.CodeExercise(
             "the limit is tripled",
             "It is the variance that has to triple, and it goes with the square of the limit. "
             "Put the 3 under the square root.",
-            with_spread(lambda n, m: math.sqrt(6 / (n + m))),
+            with_limit(lambda n, m: 3 * math.sqrt(2 / (n + m))),
         ),
         Mistake(
             "half the variance",
             "You have corrected for the uniform distribution, but lost the 2 in Glorot's formula.",
-            with_spread(lambda n, m: math.sqrt(1 / (n + m))),
+            with_limit(lambda n, m: math.sqrt(3 / (n + m))),
         ),
         Mistake(
             "the other Xavier",
             "That is variance 1 / fan_in. Glorot's form uses the fan-out too.",
-            nn.xavier,
+            with_limit(lambda n, m: math.sqrt(3 / n)),
+        ),
+        Mistake(
+            "a bell curve",
+            "The variance is right, and these weights would train. But the bug is still at large: "
+            "keep `rng.uniform`, and find the limit that gives this variance.",
+            nn.glorot,
         ),
         NOT_CENTRED,
     ],
@@ -172,7 +206,7 @@ relu_init = ui.CodeExercise(
         Mistake(
             "a uniform limit used as spread",
             "Uniform numbers from -a to a have variance a² / 3, so a must be √3 times the spread.",
-            with_spread(lambda n, m: math.sqrt(2 / n / 3)),
+            with_limit(lambda n, m: math.sqrt(2 / n)),
         ),
         Mistake(
             "right for one width only",
@@ -193,7 +227,6 @@ ALLOWED_DRIFT = 3
 
 
 def judge_leaky(answer: dict[str, float], seed: int) -> Verdict:
-
     if not (isinstance(answer["c"], Real) and 0.1 <= answer["c"] <= 10):
         return Verdict("wrong", "Give c as a number from 0.1 to 10.")
     growth = experiments.leaky_growth(answer["c"], seed)

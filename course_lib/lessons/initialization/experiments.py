@@ -36,7 +36,7 @@ def twins_run(
 
     # In float32, a processor that rounds two columns differently could break the symmetry.
     sizes = [dataset.features, TWIN_UNITS, len(dataset.classes)]
-    net = nn.mlp(sizes, init=init, seed=seed, dtype=np.float64)
+    net = nn.mlp(sizes, init=init, output_scale=1, seed=seed, dtype=np.float64)
     optimizer = optim.Momentum(lr, momentum)
     return train_steps(net, dataset, optimizer, steps=TWIN_STEPS, eval_every=20, seed=seed)
 

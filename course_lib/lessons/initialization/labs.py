@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
+from numpy.typing import ArrayLike
 
 from course_lib import Run, data, nn, ui
 from course_lib.analysis.layers import spread
@@ -93,16 +94,40 @@ class Histograms:
         ax.set_ylim(low, high + 0.02 * (high - low))
 
     def set(self, layers: Mapping[int, Array]) -> None:
-        """Values beyond the range count in the end bins. Each histogram gets the same width."""
+        """Values beyond the range count in the end bins. Each histogram gets the same width.
+
+        A crowded top bin is cut to that width, or a growing signal would look like a thinning one.
+        """
         low, high = self._edges[[0, -1]]
         heights, outlines = np.repeat(self._edges, 2)[1:-1], []
         for number, values in layers.items():
             places = (values[np.isfinite(values)] - low) * (self.BINS / (high - low))
             counts = np.bincount(places.clip(0, self.BINS - 1).astype(int), minlength=self.BINS)
-            half = np.repeat(0.45 * counts / max(counts.max(), 1), 2)
+            widest = max(counts[:-1].max(), counts[-1] / 40, 1)
+            half = np.repeat(0.45 * np.minimum(counts / widest, 1), 2)
             right, left = (np.column_stack([number + side, heights]) for side in (half, -half))
             outlines.append(np.concatenate([right, left[::-1]]))
         self._shapes.set_verts(outlines)
+
+
+class Spreads:
+    """A spread for each layer, on a log scale. Arrowheads stand in for those beyond the scale."""
+
+    LOW, HIGH = 1e-3, 1e3
+
+    def __init__(self, ax: Axes, color: str) -> None:
+        ax.set(yscale="log", ylim=(self.LOW, self.HIGH), yticks=[self.LOW, 1, self.HIGH])
+        ax.set_title("Their spread")
+        ax.yaxis.set_minor_locator(NullLocator())
+        plots.guide(ax, 1)
+        self._curve = plots.Curve(ax, color, marker="o", ms=4)
+        self._below, self._above = (plots.Curve(ax, color, marker=m, ms=5, ls="") for m in "v^")
+
+    def set(self, numbers: ArrayLike, spreads: ArrayLike) -> None:
+        sizes = np.asarray(spreads)
+        self._curve.set(numbers, sizes)
+        self._below.set(numbers, np.where(sizes < self.LOW, 1.5 * self.LOW, np.nan))
+        self._above.set(numbers, np.where(sizes > self.HIGH, self.HIGH / 1.5, np.nan))
 
 
 def signal_picture(figure: Figure) -> Update:
@@ -117,13 +142,8 @@ def signal_picture(figure: Figure) -> Update:
     powers = [-10, -5, 0, 5, 10]
     grad_ax.set_yticks(powers, [f"$10^{{{power}}}$" for power in powers])
     grad_ax.set(xlim=(0.4, STACK_LAYERS + 0.6), xticks=range(1, STACK_LAYERS + 1))
-    for ax in out_spread_ax, grad_spread_ax:
-        ax.set(yscale="log", ylim=(1e-3, 1e3), title="Their spread", yticks=[1e-3, 1, 1e3])
-        ax.yaxis.set_minor_locator(NullLocator())
-        plots.guide(ax, 1)
     grad_spread_ax.set_xlabel("layer")
-    out_curve = plots.Curve(out_spread_ax, theme.BLUE, marker="o", ms=4)
-    grad_curve = plots.Curve(grad_spread_ax, theme.RED, marker="o", ms=4)
+    out_curve, grad_curve = Spreads(out_spread_ax, theme.BLUE), Spreads(grad_spread_ax, theme.RED)
 
     def update(signals: Signals) -> str:
         outputs.set({number: x[x != 0] for number, x in signals.outputs.items()})
@@ -180,7 +200,7 @@ def depth_lab(dataset: data.Dataset, init: Initializer = nn.he) -> ui.Lab:
         loss_ax, accuracy_ax = figure.subplots(1, 2)
         loss_ax.set(xlim=(-5, experiments.DEEP_STEPS), ylim=(0, 3.5), xlabel="step")
         loss_ax.set_title("Batch loss, smoothed")
-        plots.guide(loss_ax, math.log(classes))
+        plots.guide(loss_ax, math.log(classes), "guessing")
         curves = [
             plots.Curve(loss_ax, color, lw=1.5, label=f"gain {gain}")
             for gain, color in zip(GAINS, colors, strict=True)
