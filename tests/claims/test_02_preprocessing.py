@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from course_lib import data, finish, ui
+from course_lib import analysis, data, finish, nn, optim, train, ui
 from course_lib.lessons.preprocessing import exercises, experiments
 from scripts.build_notebooks import SOURCES, read_source
 
@@ -67,6 +67,14 @@ def test_same_pictures_four_results(unit, run, seed):
     assert 0.78 < run("0 to 1", 0.3).val_accuracy < run("centred", 0.3).val_accuracy
 
 
+def test_adding_one_kills_most_of_the_first_layer(unit, seed):
+    shifted, net = unit.map(lambda X: X + 1), nn.mlp([196, 64, 64, 10], seed=seed)
+    X, y = shifted.train.X[:500], shifted.train.y[:500]
+    assert analysis.layer_stats(net, X, y)[0].dead < 0.5
+    train(net, shifted, optim.SGD(lr=0.3), steps=400, seed=seed)
+    assert analysis.layer_stats(net, X, y)[0].dead > 0.75
+
+
 def test_a_higher_rate_and_a_larger_offset_both_diverge(seed):
     assert descent("none", 0.12, seed).arrival
     assert descent("none", 0.2, seed).path.diverged_at
@@ -83,6 +91,8 @@ def test_which_methods_make_the_bowl_rounder(seed):
     length = {name: descent(name, 0.1, seed).elongation for name in experiments.CLOUD_METHODS}
     assert length["none"] > length["centre"] > length["standardise"] > 1.5
     assert length["PCA"] == pytest.approx(length["centre"])
+    assert 0 < descent("centre", 0.6, seed).arrival - descent("PCA", 0.6, seed).arrival < 7
+    assert descent("standardise", 1, seed, correlation=0).elongation == pytest.approx(1)
     assert length["whiten"] == pytest.approx(1) and descent("whiten", 1, seed).arrival == 1
 
 
@@ -132,6 +142,7 @@ def test_at_their_best_rates_the_centred_versions_are_close(run):
     names = "centred", "usual", "standardised", "whitened"
     best = {name: max(run(name, lr).val_accuracy for lr in (0.1, 0.3, 1)) for name in names}
     assert max(best.values()) - min(best.values()) < 0.025
+    assert min(best.values()) > max(run("0 to 1", lr).val_accuracy for lr in (0.1, 0.3, 1))
     assert max(best, key=best.get) != "whitened"
     for lr in 0.01, 0.03:
         assert run("standardised", lr).val_accuracy > run("centred", lr).val_accuracy + 0.05

@@ -24,9 +24,18 @@ def whiten_by_svd(X_train, X, power=1):
     return (X - X_train.mean(0)) @ rows.T / (singular / np.sqrt(len(X_train) - 1)) ** power
 
 
-def flip_first(images, n_val):
+def turn_then_scale(X_train, X, spread_of):
+    turn = data.PCA().fit(X_train).transform
+    return turn(X) / turn(spread_of).std(0)
+
+
+def zero_the_constant(X_train, X):
+    return np.nan_to_num((X - X_train.mean(0)) / X_train.std(0), posinf=0)
+
+
+def flip_first(images, n_val, axis=2):
     kept = images[: len(images) - n_val]
-    return np.vstack([np.flip(kept, 2), kept]), images[len(kept) :]
+    return np.vstack([np.flip(kept, axis), kept]), images[len(kept) :]
 
 
 @pytest.mark.parametrize(
@@ -40,10 +49,14 @@ def flip_first(images, n_val):
             lambda T, X: (X - T.mean(0)) / T.std(0),
             "a constant pixel divides by zero",
         ),
+        (exercises.standardize_bug, zero_the_constant, "a constant pixel is not simply centred"),
         (exercises.whitening, whiten_by_svd, "passed"),
+        (exercises.whitening, lambda T, X: turn_then_scale(T, X, spread_of=T), "passed"),
+        (exercises.whitening, lambda T, X: turn_then_scale(T, X, spread_of=X), "wrong"),
         (exercises.whitening, lambda T, X: data.Whiten().fit(T).transform(X), "passed"),
         (exercises.whitening, lambda T, X: whiten_by_svd(T, X, 2), "divided by the variance"),
         (exercises.leak_bug, flip_first, "passed"),
+        (exercises.leak_bug, lambda X, n: flip_first(X, n, 1), "the copies are upside down"),
         (exercises.leak_bug, lambda X, n: (X[: len(X) - n], X[-n:]), "no mirror images"),
         (exercises.narrow_valley, {"lr": 0.15, "momentum": 0.6}, "passed"),
         (exercises.narrow_valley, {"lr": 0.12, "momentum": 0}, "too slow"),

@@ -99,6 +99,13 @@ standardize_bug = ui.CodeExercise(
             *(with_epsilon(10.0**-power) for power in (5, 6, 7, 8, 9, 10, 12)),
         ),
         Mistake(
+            "a constant pixel is not simply centred",
+            "Mending the result afterwards loses a pixel that was constant in training and lights "
+            "up later. Mend the divisor: where the spread is 0, divide by 1.",
+            lambda T, X: np.nan_to_num(with_epsilon(0)(T, X)),
+            lambda T, X: np.where(T.std(axis=0) > 0, standardize(T, X), 0),
+        ),
+        Mistake(
             "the statistics come from X",
             "Take both the mean and the spread from `X_train`, whatever `X` is.",
             lambda T, X: standardize(X, X),
@@ -144,7 +151,10 @@ def watch_whitening(function: Callable[..., Any], X_train: Array, X: Array) -> d
     Z = np.asarray(ui.returns("Z")(function, X_train=X_train, X=X)["Z"])
     if Z.shape != X.shape:
         raise ui.BrokenPromise(f"The result should have the shape of X, {X.shape}, not {Z.shape}.")
-    return {"Z @ Z.T, for your result Z": Z @ Z.T}
+    # A variance may divide by N, as the lesson does, or by N - 1, as np.cov does.
+    if np.allclose(np.var(function(X_train.copy(), X_train.copy()), axis=0), 1, atol=1e-3):
+        Z = Z * np.sqrt(1 - 1 / len(X_train))
+    return {"dot products of the result's rows (so the directions may come in any order)": Z @ Z.T}
 
 
 def whitening_cases(rng: np.random.Generator) -> list[Case]:
@@ -240,6 +250,11 @@ leak_bug = ui.CodeExercise(
             "the validation split is mirrored too",
             "The leak is gone. But validation should hold the pictures as they really come.",
             lambda images, n: (mirrored_too(images[:-n]), mirrored_too(images[-n:])),
+        ),
+        Mistake(
+            "the copies are upside down",
+            "Axis 1 is the height, and it is the one that `np.fliplr` reverses. Reverse axis 2.",
+            lambda images, n: (np.concatenate([images[:-n], images[:-n, ::-1]]), images[-n:]),
         ),
         Mistake(
             "no mirror images",
