@@ -1,0 +1,62 @@
+"""Answers as learners write them, sharing no code with the references or the known mistakes."""
+
+import numpy as np
+import pytest
+
+from course_lib.lessons.gradcheck import exercises, labs
+
+
+def in_place(back=2, restore=1):
+    def gradient(f, x, h=1e-5):
+        grad = np.empty_like(x)
+        for i in range(x.size):
+            x.flat[i] += h
+            up = f(x)
+            x.flat[i] -= back * h
+            grad.flat[i] = (up - f(x)) / (2 * h)
+            x.flat[i] += restore * h
+        return grad
+
+    return gradient
+
+
+def guarded(guard):
+    return lambda a, n: abs(a - n) / (np.maximum(abs(a), abs(n)) + guard)
+
+
+def swish(x):
+    s = 1 / (1 + np.exp(-x))
+    return x * s, lambda dy: dy * s + dy * x * s * (1 - s)
+
+
+@pytest.mark.parametrize(
+    "exercise, answer, outcome",
+    [
+        (exercises.central, in_place(), "passed"),
+        (exercises.central, in_place(restore=0), "the entry is not put back"),
+        (exercises.central, in_place(back=1, restore=0), "the second point is x itself"),
+        (exercises.relative, guarded(1e-300), "passed"),
+        (exercises.relative, guarded(0), "0 / 0"),
+        (exercises.relative, guarded(1e-8), "the guard is too large"),
+        (exercises.relative, guarded(1e-12), "the guard is too large"),
+        (exercises.swish_bug, swish, "passed"),
+        (exercises.hunt, exercises.hunt.reference | {"C": "nothing"}, "suspect C is misjudged"),
+    ],
+)
+def test_answers(exercise, answer, outcome):
+    verdict = exercise.check(answer)
+    assert (verdict.mistake or verdict.status) == outcome, verdict
+
+
+def test_a_learners_rule_judges_the_trial():
+    assert "the relative rule fails 0" not in labs.trial_lab().caption
+    assert "the relative rule fails 0" in labs.trial_lab(guarded(1e-6)).caption
+    assert "one error for each entry" in labs.trial_lab(lambda a, n: 0.0).caption
+
+
+def test_a_wild_burn_in_is_explained_and_a_lower_rate_recovers():
+    lab = labs.hunt_lab()
+    for lr, blew_up in (10, True), (0.3, False):
+        lab.set(name="D", lr=lr)
+        lab.advance()
+        assert lab.error is None and ("blew up" in lab.caption) == blew_up
