@@ -1,6 +1,6 @@
 """The library behind the course: networks, optimizers, data and the training loop."""
 
-from course_lib import data, nn, optim
+from course_lib import data, nn, optim, search
 from course_lib.analysis import gradcheck, gradcheck_kernel, gradcheck_network
 from course_lib.training import Run, finish, train, train_steps
 
@@ -13,6 +13,7 @@ __all__ = [
     "gradcheck_network",
     "nn",
     "optim",
+    "search",
     "train",
     "train_steps",
 ]

@@ -1,4 +1,4 @@
-"""Write tests/reference.npz: what PyTorch and scikit-learn compute, so that tests need neither.
+"""Write tests/reference.npz: what PyTorch, scikit-learn and SciPy compute, for the tests.
 
 Nothing here imports course_lib. Each entry is stored as "group/name", inputs included.
 """
@@ -10,12 +10,19 @@ from pathlib import Path
 import numpy as np
 import torch
 import torch.nn.functional as F
+from scipy.optimize import LbfgsInvHessProduct, minimize, rosen, rosen_der, rosen_hess
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
 TARGET = Path(__file__).parent.parent / "tests" / "reference.npz"
 Group = dict[str, torch.Tensor]
 Groups = Iterator[tuple[str, Group]]
+
+
+def conv2d(x: torch.Tensor, W: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
+    """PyTorch keeps channels first, and the course last."""
+    return F.conv2d(x.movedim(3, 1), W.permute(3, 2, 0, 1), b, padding="same").movedim(1, 3)
+
 
 KERNELS: dict[str, tuple[Callable, list[tuple[int, ...]]]] = {
     "linear": (lambda x, W, b: F.linear(x, W.T, b), [(5, 4), (4, 3), (3,)]),
@@ -26,6 +33,8 @@ KERNELS: dict[str, tuple[Callable, list[tuple[int, ...]]]] = {
     "elu": (partial(F.elu, alpha=1.5), [(5, 4)]),
     "maxout": (partial(F.max_pool1d, kernel_size=3), [(5, 6)]),
     "batchnorm": (lambda x, g, b: F.batch_norm(x, None, None, g, b, True), [(5, 4), (4,), (4,)]),
+    "conv2d": (conv2d, [(2, 5, 4, 3), (3, 3, 3, 2), (2,)]),
+    "max_pool": (lambda x: F.max_pool2d(x.movedim(3, 1), 2).movedim(1, 3), [(2, 5, 4, 3)]),
 }
 OPTIMIZERS = {
     "SGD": partial(torch.optim.SGD, lr=0.1),
@@ -34,6 +43,7 @@ OPTIMIZERS = {
     "AdaGrad": partial(torch.optim.Adagrad, lr=0.1, eps=1e-3),
     "RMSProp": partial(torch.optim.RMSprop, lr=0.1, alpha=0.7, eps=1e-3),
     "Adam": partial(torch.optim.Adam, lr=0.1, betas=(0.8, 0.95), eps=1e-3),
+    "AdamW": partial(torch.optim.AdamW, lr=0.1, weight_decay=0.3),
 }
 
 
@@ -72,14 +82,32 @@ def optimizers() -> Groups:
 
 
 def flat(tensors: list[torch.Tensor]) -> torch.Tensor:
-    """PyTorch stores a linear layer's weights as (outputs, inputs); the course, transposed."""
-    return torch.cat([(t.T if t.ndim == 2 else t).flatten() for t in tensors]).detach()
+    """PyTorch's weights have their outputs first, and the course's last."""
+    orders = {1: (0,), 2: (1, 0), 4: (2, 3, 1, 0)}
+    return torch.cat([t.permute(orders[t.ndim]).flatten() for t in tensors]).detach()
+
+
+class Apply(torch.nn.Module):
+    """A function as a layer. It may use `inner`, whose parameters then count as its own."""
+
+    def __init__(self, function: Callable, inner: torch.nn.Module | None = None) -> None:
+        super().__init__()
+        self.forward, self.inner = function, inner
 
 
 def networks() -> Groups:
     linear, relu, norm = torch.nn.Linear, torch.nn.ReLU, torch.nn.BatchNorm1d
     yield "mlp", ten_steps(linear(4, 6), relu(), linear(6, 5), relu(), linear(5, 3))
     yield "batchnorm_mlp", ten_steps(linear(4, 6), norm(6), relu(), linear(6, 3))
+    first = linear(4, 6), norm(6), relu()
+    branch = torch.nn.Sequential(linear(6, 6), norm(6), relu())
+    shortcut = Apply(lambda x: x + 0.1 * branch(x), branch)
+    yield "residual_mlp", ten_steps(*first, shortcut, linear(6, 3))
+    conv, pool = partial(torch.nn.Conv2d, kernel_size=3, padding=1), torch.nn.MaxPool2d(2)
+    pictures = Apply(lambda x: x.reshape(-1, 6, 8, 2).movedim(3, 1))
+    rows = Apply(lambda x: x.movedim(1, 3).flatten(1))
+    body = conv(2, 3), relu(), pool, conv(3, 4), relu(), pool
+    yield "cnn", ten_steps(pictures, *body, rows, linear(8, 3), inputs=96)
 
 
 def ten_steps(*layers: torch.nn.Module, inputs: int = 4) -> Group:
@@ -142,7 +170,67 @@ def preprocessors() -> Groups:
         yield name, group
 
 
+def schedules() -> Groups:
+    """Twelve steps of Adam under each schedule, from a rate of 0.1."""
+    plans = torch.optim.lr_scheduler
+    makers = {
+        "step": partial(plans.StepLR, step_size=4, gamma=0.3),
+        "exponential": partial(plans.ExponentialLR, gamma=np.exp(-0.2)),
+        "cosine": partial(plans.CosineAnnealingLR, T_max=12, eta_min=0.01),
+        "warm_up": lambda o: plans.SequentialLR(
+            o, [plans.LinearLR(o, 1 / 4, total_iters=3), plans.CosineAnnealingLR(o, 8)], [4]
+        ),
+    }
+    for name, make in makers.items():
+        x, grads = torch.zeros(3, requires_grad=True), torch.randn(12, 3)
+        optimizer = torch.optim.Adam([x], lr=0.1)
+        plan, rates = make(optimizer), []
+        for grad in grads:
+            x.grad = grad.clone()
+            rates.append(optimizer.param_groups[0]["lr"])
+            optimizer.step()
+            plan.step()
+        yield f"schedule_{name}", {"grads": grads, "rates": torch.tensor(rates), "end": x}
+
+
+def curvature() -> Groups:
+    """A 4-6-3 network's exact Hessian, and SciPy on a 6-D Rosenbrock function."""
+    X, y, params = torch.randn(40, 4), torch.randint(3, (40,)), torch.randn(51)
+    for name, activation in ("tanh", torch.tanh), ("relu", torch.relu):
+
+        def loss(params: torch.Tensor, activation: Callable = activation) -> torch.Tensor:
+            W1, b1, W2, b2 = params.split([24, 6, 18, 3])
+            return F.cross_entropy(activation(X @ W1.view(4, 6) + b1) @ W2.view(6, 3) + b2, y)
+
+        H = torch.autograd.functional.hessian(loss, params)
+        yield f"hessian_{name}", {"X": X, "y": y, "params": params, "H": H}
+
+    start, found = np.linspace(0.2, 1.6, 6), {}
+    for key, method, hess in ("lbfgs", "L-BFGS-B", None), ("newton", "trust-exact", rosen_hess):
+        result = minimize(rosen, start, method=method, jac=rosen_der, hess=hess, tol=1e-12)
+        found |= {key: result.x, f"{key}_steps": result.nit}
+    moves = torch.randn(4, 6).numpy()
+    changes = moves @ rosen_hess(np.ones(6))
+    changes[-1] *= moves[-1] @ changes[-1] / (changes[-1] @ changes[-1])  # SciPy's first guess is 1
+    found |= {"start": start, "moves": moves, "changes": changes}
+    found["product"] = LbfgsInvHessProduct(moves, changes).matvec(start)
+    yield "scipy", {key: torch.tensor(value) for key, value in found.items()}
+
+
+def averages() -> Groups:
+    """Batch-norm statistics measured afresh, as stochastic weight averaging does."""
+    model = torch.nn.Sequential(torch.nn.Linear(4, 6), torch.nn.BatchNorm1d(6), torch.nn.ReLU())
+    model.append(torch.nn.Linear(6, 3))
+    X = torch.randn(50, 4) * 3 + 1
+    torch.optim.swa_utils.update_bn([X], model)
+    params = flat(list(model.parameters()))
+    yield "update_bn", {"X": X, "params": params, "probs": model.eval()(X).softmax(1)}
+
+
 SOURCES = [
+    schedules,
+    curvature,
+    averages,
     kernels,
     losses,
     optimizers,

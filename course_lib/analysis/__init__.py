@@ -1,11 +1,14 @@
 """Tools for looking at losses and networks."""
 
-from course_lib.analysis import landscapes
+from course_lib.analysis import curvature, landscapes
 from course_lib.analysis.gradients import gradcheck, gradcheck_kernel, gradcheck_network
 from course_lib.analysis.layers import LayerStats, layer_stats
+from course_lib.analysis.objective import NetworkObjective
 
 __all__ = [
     "LayerStats",
+    "NetworkObjective",
+    "curvature",
     "gradcheck",
     "gradcheck_kernel",
     "gradcheck_network",

@@ -27,6 +27,10 @@ class Landscape:
     xlim: Pair
     ylim: Pair
 
+    def objective(self, x: Array) -> tuple[float, Array]:
+        """The loss and gradient at a point, in the form that the curvature tools take."""
+        return float(self.loss(*x)), np.array(self.grad(*x))
+
 
 @dataclass(frozen=True, eq=False)
 class Path:

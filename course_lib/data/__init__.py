@@ -1,5 +1,6 @@
 """Data sets. None of them needs a network connection."""
 
+from course_lib.data.augment import flip, scale, shift
 from course_lib.data.dataset import Dataset, Split
 from course_lib.data.fashion import fashion_mnist
 from course_lib.data.preprocessing import PCA, Center, CenterChannels, Standardize, Whiten
@@ -14,6 +15,9 @@ __all__ = [
     "Standardize",
     "Whiten",
     "fashion_mnist",
+    "flip",
     "moons",
+    "scale",
+    "shift",
     "spirals",
 ]

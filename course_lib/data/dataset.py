@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from course_lib.checks import Array, require_count
+from course_lib.data.augment import Augmentation
 from course_lib.data.preprocessing import Preprocessor
 
 
@@ -56,6 +57,11 @@ class Dataset:
     test: Split
     classes: tuple[str, ...]
     image_shape: tuple[int, ...] | None = None
+    augmentations: tuple[Augmentation, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.augmentations and self.image_shape is None:
+            raise ValueError("only pictures can be augmented, and this data has no image_shape")
 
     @property
     def features(self) -> int:
@@ -75,7 +81,22 @@ class Dataset:
         splits = self.train, self.val, self.test
         train, val, test = (Split(transform(split.X), split.y.copy()) for split in splits)
         same_rows = train.X.shape == self.train.X.shape
-        return Dataset(train, val, test, self.classes, self.image_shape if same_rows else None)
+        shape = self.image_shape if same_rows else None
+        return replace(self, train=train, val=val, test=test, image_shape=shape)
+
+    def augmented(self, *augmentations: Augmentation) -> Dataset:
+        """The same data, with each training batch changed afresh by these functions.
+
+        Measurements, on the training split too, use the pictures as they are.
+        """
+        return replace(self, augmentations=self.augmentations + augmentations)
+
+    def augment(self, X: Array, rng: np.random.Generator) -> Array:
+        """A copy of the rows X, with this data set's augmentations applied."""
+        images = X.reshape(len(X), *(self.image_shape or X.shape[1:])).copy()
+        for augmentation in self.augmentations:
+            images = augmentation(images, rng)
+        return images.reshape(X.shape)
 
     def preprocessed(self, preprocessor: Preprocessor) -> Dataset:
         """Fit `preprocessor` on the training split alone, and transform every split with it."""

@@ -42,15 +42,16 @@ def fashion_mnist(size: int = 28, raw: bool = False) -> Dataset:
 @cache
 def stored(size: int) -> Dataset:
     """The uint8 pictures, read once. Callers get copies."""
-    splits = {}
+    splits = []
     with np.load(ARCHIVE) as archive:
         for name in "train", "val", "test":
             images = archive[f"{name}_images"]
             if size == 14:
                 images = halve(images)
             labels = archive[f"{name}_labels"].astype(np.int64)
-            splits[name] = Split(images.reshape(len(images), -1), labels)
-    return Dataset(**splits, classes=CLASSES, image_shape=(size, size))
+            splits.append(Split(images.reshape(len(images), -1), labels))
+    train, val, test = splits
+    return Dataset(train, val, test, CLASSES, image_shape=(size, size))
 
 
 def halve(images: Array) -> Array:

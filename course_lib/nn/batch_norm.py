@@ -70,6 +70,8 @@ class BatchNorm(Layer):
     `decay` of them, and nothing else changes them.
     """
 
+    statistics = ("mean", "variance")
+
     def __init__(self, name: str, units: int, decay: float = 0.9) -> None:
         super().__init__(name, batchnorm, gamma=np.ones(units), beta=np.zeros(units))
         self.decay = decay
@@ -87,7 +89,8 @@ class BatchNorm(Layer):
 
         return gamma * x_hat + beta, backward
 
-    def remember(self, mean: Array, std: Array, n: int) -> None:
+    def remember(self, mean: Array, std: Array, n: int, decay: float | None = None) -> None:
+        decay = self.decay if decay is None else decay
         variance = np.square(std, dtype=float) * n / (n - 1)  # unbiased
-        self.mean = self.decay * self.mean + (1 - self.decay) * mean
-        self.variance = self.decay * self.variance + (1 - self.decay) * variance
+        self.mean = decay * self.mean + (1 - decay) * mean
+        self.variance = decay * self.variance + (1 - decay) * variance

@@ -13,6 +13,8 @@ class Layer:
     them. The network that the layer joins holds their current values.
     """
 
+    statistics: tuple[str, ...] = ()  # attributes that training changes, other than parameters
+
     def __init__(self, name: str, kernel: Kernel, **initial: Array) -> None:
         self.name = name
         self.kernel = kernel

@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from course_lib.checks import require_count, require_range
+from course_lib.nn import shortcuts
 from course_lib.nn.activations import relu
 from course_lib.nn.batch_norm import BatchNorm
+from course_lib.nn.convolution import conv2d, max_pool, reshape
 from course_lib.nn.dense import linear
 from course_lib.nn.init import Initializer, he
 from course_lib.nn.kernel import Kernel
@@ -29,6 +31,7 @@ def mlp(
     init: Initializer = he,
     output_scale: float = 0.1,
     l2: float = 0.0,
+    residual: bool = False,
     dropout: Kernel = inverted_dropout,
     dtype: DTypeLike = np.float32,
 ) -> Network:
@@ -37,6 +40,7 @@ def mlp(
     Each hidden layer is: linear, batch norm (if asked for), `activation`, then `dropout` (if
     `keep_prob` is below 1). Weights come from `init` and biases start at zero. The last layer's
     weights are then multiplied by `output_scale`, so that an untrained network has no opinion yet.
+    With `residual`, each hidden layer after the first that keeps its width gets a shortcut.
     """
     if np.ndim(sizes) != 1 or len(sizes) < 2:
         raise ValueError(f"sizes must list at least the inputs and the classes, but it is {sizes}")
@@ -58,13 +62,56 @@ def mlp(
 
     layers, pieces = [], inputs_per_output(activation)
     for number, (fan_in, units) in enumerate(pairwise(sizes[:-1]), start=1):
-        layers.append(dense(number, fan_in, units * pieces))
+        block = [dense(number, fan_in, units * pieces)]
         if batchnorm:
-            layers.append(BatchNorm(f"batchnorm{number}", units * pieces))
-        layers.append(Activation(f"activation{number}", activation))
+            block.append(BatchNorm(f"batchnorm{number}", units * pieces))
+        block.append(Activation(f"activation{number}", activation))
         if keep_prob != 1:
-            layers.append(Dropout(f"dropout{number}", keep_prob, mask_rng, dropout))
+            block.append(Dropout(f"dropout{number}", keep_prob, mask_rng, dropout))
+        if residual and number > 1 and fan_in == units:
+            block = shortcuts.residual(f"residual{number}", block)
+        layers += block
     layers.append(dense(len(sizes) - 1, sizes[-2], sizes[-1], output_scale))
+    return Network(layers, l2, dtype)
+
+
+def cnn(
+    image_shape: Sequence[int],
+    classes: int,
+    channels: Sequence[int] = (8, 16),
+    seed: int = 0,
+    *,
+    l2: float = 0.0,
+    dtype: DTypeLike = np.float32,
+) -> Network:
+    """For each of `channels`: a 3x3 convolution, 2x2 max pooling and ReLU. Then a linear layer.
+
+    `image_shape` is (height, width) or (height, width, colours). Examples may come as flat rows.
+    """
+    if image_shape is None or len(image_shape) not in (2, 3):
+        raise ValueError(f"image_shape must be (height, width[, colours]), not {image_shape}")
+    height, width, depth = (*image_shape, 1)[:3]
+    for size in (*image_shape, classes, *channels):
+        require_count("each size", size)
+    if min(height, width) < 2 ** len(channels):
+        raise ValueError(f"pictures of {height}x{width} cannot be halved {len(channels)} times")
+
+    rng = np.random.default_rng(seed)
+    layers = [Layer("pictures", partial(reshape, shape=(height, width, depth)))]
+    for number, filters in enumerate(channels, start=1):
+        W = he(9 * depth, filters, rng).reshape(3, 3, depth, filters)
+        convolve = partial(conv2d, need_dx=number > 1)
+        layers += [
+            Layer(f"conv{number}", convolve, W=W, b=np.zeros(filters)),
+            Layer(f"pool{number}", max_pool),  # before ReLU: the same result for less work
+            Activation(f"activation{number}", relu),
+        ]
+        height, width, depth = height // 2, width // 2, filters
+    features = height * width * depth
+    layers += [
+        Layer("rows", partial(reshape, shape=(features,))),
+        Layer("linear", linear, W=0.1 * he(features, classes, rng), b=np.zeros(classes)),
+    ]
     return Network(layers, l2, dtype)
 
 

@@ -150,6 +150,13 @@ class Network:
             twin._adopt(twin._params.astype(dtype))
         return twin
 
+    def restore(self, saved: Network) -> None:
+        """Go back to the parameters and statistics of an earlier `copy`."""
+        self.params = saved.params
+        for layer, old in zip(self.layers, saved.layers, strict=True):
+            for name in layer.statistics:
+                setattr(layer, name, getattr(old, name).copy())
+
     def _require_flat(self, values: Array) -> None:
         if np.shape(values) != self._params.shape:
             raise ValueError(

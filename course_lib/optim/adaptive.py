@@ -90,3 +90,19 @@ class Adam(Rule):
         m_hat = self.m / (1 - self.beta1**self.t)
         s_hat = self.s / (1 - self.beta2**self.t)
         x -= self.lr * m_hat / (np.sqrt(s_hat) + self.eps)
+
+
+@dataclass(eq=False)
+class AdamW(Adam):
+    """Adam with decoupled weight decay (Loshchilov and Hutter, 2019).
+
+    An L2 penalty's gradient would be divided by sqrt(s_hat) like any other.
+    Here every parameter shrinks by the same share.
+    """
+
+    weight_decay: Setting = 0.01
+
+    def step(self, x: Array, grad: Array) -> None:
+        self.check(x, grad)
+        x *= 1 - self.lr * self.weight_decay
+        super().step(x, grad)

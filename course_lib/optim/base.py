@@ -23,6 +23,14 @@ def state(start: float = 0.0) -> Any:
     return field(default=start, init=False, repr=False)
 
 
+def checked_setting(name: str, value: Setting) -> Setting:
+    require_range(name, value, 0, 1 if name in FRACTIONS else np.inf)
+    if name == "eps" and np.any(np.equal(value, 0)):
+        raise ValueError("eps must be above 0: it is what keeps 0 / 0 out of the step")
+    # A NumPy float64, as from np.logspace, would turn float32 arithmetic into float64.
+    return float(value) if np.ndim(value) == 0 else np.asarray(value)
+
+
 @dataclass(eq=False)
 class Rule:
     """Base of the library's optimizers."""
@@ -30,12 +38,7 @@ class Rule:
     def __post_init__(self) -> None:
         self._shape: tuple[int, ...] | None = None
         for name in (setting.name for setting in fields(self) if setting.init):
-            value = getattr(self, name)
-            require_range(name, value, 0, 1 if name in FRACTIONS else np.inf)
-            if name == "eps" and np.any(np.equal(value, 0)):
-                raise ValueError("eps must be above 0: it is what keeps 0 / 0 out of the step")
-            # A NumPy float64, as from np.logspace, would turn float32 state into float64.
-            setattr(self, name, float(value) if np.ndim(value) == 0 else np.asarray(value))
+            setattr(self, name, checked_setting(name, getattr(self, name)))
 
     def check(self, x: Array, grad: Array) -> None:
         """Refuse a step that could not update `x` in place, or that would mix up two problems."""

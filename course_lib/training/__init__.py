@@ -1,16 +1,31 @@
 """The training loop, its record, and what consumes it."""
 
+from course_lib.training.averaging import (
+    Checkpoints,
+    Ensemble,
+    RunningAverage,
+    average_parameters,
+    with_parameters,
+)
 from course_lib.training.driver import blas_threads, finish, side_by_side, train
 from course_lib.training.loop import Steps, train_steps
 from course_lib.training.run import History, Run
+from course_lib.training.stopping import early_stopping, stop_on_blowup
 
 __all__ = [
+    "Checkpoints",
+    "Ensemble",
     "History",
     "Run",
+    "RunningAverage",
     "Steps",
+    "average_parameters",
     "blas_threads",
+    "early_stopping",
     "finish",
     "side_by_side",
+    "stop_on_blowup",
     "train",
     "train_steps",
+    "with_parameters",
 ]

@@ -47,20 +47,22 @@ def train(
 
 def finish(updates: Steps, threads: int = 1) -> Run:
     """Run `updates` to the end. An interrupt returns the run so far, with status "stopped"."""
-    from tqdm import tqdm  # imported late, to keep `import course_lib` quick
-
     with blas_threads(threads), closing(updates):
         run = next(updates)
         try:
-            with tqdm(
-                total=run.total_steps, initial=run.step, delay=QUIET_SECONDS, unit=" steps"
-            ) as bar:
+            with progress_bar(run.total_steps, "steps", done=run.step) as bar:
                 for _ in updates:
                     bar.update()
         except KeyboardInterrupt:
             run.stop("it was interrupted")
             print(f"Interrupted: keeping the first {run.step} steps.", file=sys.stderr)
     return run
+
+
+def progress_bar(total: int, unit: str, done: int = 0) -> Any:
+    from tqdm import tqdm  # imported late, to keep `import course_lib` quick
+
+    return tqdm(total=total, initial=done, delay=QUIET_SECONDS, unit=f" {unit}")
 
 
 def side_by_side(several: Iterable[Steps]) -> Iterator[list[Run]]:

@@ -54,7 +54,11 @@ def train_steps(
 def loop(run: Run, eval_every: int) -> Steps:
     net, train = run.net, run.dataset.train
     sample = train.sample(TRAIN_SAMPLE) if len(train) > TRAIN_SAMPLE else train
-    stream = batches(train, run.batch_size, np.random.default_rng(run.seed))
+    rng = np.random.default_rng(run.seed)
+    stream = batches(train, run.batch_size, rng)
+    if run.dataset.augmentations:
+        chance = rng.spawn(1)[0]  # its own stream, so that the batches stay the same
+        stream = ((run.dataset.augment(X, chance), y) for X, y in stream)
     measure(run, sample)
     try:
         while run.status == "running":

@@ -42,6 +42,7 @@ class Run:
     history: History = field(default_factory=History)
     status: Status = "running"
     reason: str = ""
+    kept: int = -1  # which history entry describes `net`; early stopping restores an earlier one
 
     @property
     def step(self) -> int:
@@ -50,19 +51,19 @@ class Run:
 
     @property
     def train_loss(self) -> float:
-        return self.history.train_loss[-1]
+        return self.history.train_loss[self.kept]
 
     @property
     def train_accuracy(self) -> float:
-        return self.history.train_accuracy[-1]
+        return self.history.train_accuracy[self.kept]
 
     @property
     def val_loss(self) -> float:
-        return self.history.val_loss[-1]
+        return self.history.val_loss[self.kept]
 
     @property
     def val_accuracy(self) -> float:
-        return self.history.val_accuracy[-1]
+        return self.history.val_accuracy[self.kept]
 
     def stop(self, reason: str) -> None:
         """Ask the loop to end before its next update. A run that has ended stays as it is."""

@@ -22,6 +22,9 @@ OPTIMIZER_COLORS = {
     "RMSProp": PINK,
     "LeeRMSProp": PINK,
     "Adam": RED,
+    "AdamW": RED,
+    "Newton": BLACK,
+    "L-BFGS": GREY,
 }
 TERRAIN = LinearSegmentedColormap.from_list("terrain", ["#ffffff", "#c3cad3"])
 

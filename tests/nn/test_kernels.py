@@ -18,6 +18,8 @@ KERNELS = {
     "elu": partial(nn.elu, alpha=np.float64(1.5)),
     "maxout": partial(nn.maxout, pieces=3),
     "batchnorm": nn.batchnorm,
+    "conv2d": nn.conv2d,
+    "max_pool": nn.max_pool,
 }
 ACTIVATIONS = ["relu", "tanh", "sigmoid", "leaky_relu", "elu", "maxout"]
 
@@ -88,3 +90,14 @@ def test_in_a_maxout_tie_one_piece_gets_the_gradient():
     assert nn.maxout([[2, 2]])[1]([[1]]).tolist() == [[1, 0]]
     with pytest.raises(ValueError, match="groups of 2"):
         nn.maxout([[1, 2, 3]])
+
+
+def test_in_a_pooling_tie_one_pixel_gets_the_gradient():
+    _, backward = nn.max_pool(np.zeros((1, 2, 2, 1)))
+    assert backward([[[[3]]]]).ravel().tolist() == [3, 0, 0, 0]
+
+
+@pytest.mark.parametrize("shape", [(2, 2, 1, 1), (3, 3, 2, 1), (3, 1, 1, 1)])
+def test_conv2d_refuses_filters_that_do_not_fit(shape):
+    with pytest.raises(ValueError, match="conv2d needs"):
+        nn.conv2d(np.ones((1, 4, 4, 1)), np.ones(shape), np.ones(1))

@@ -17,6 +17,8 @@ def X():
 MODELS = {
     "mlp": partial(nn.mlp, [4, 6, 5, 3]),
     "batchnorm_mlp": partial(nn.mlp, [4, 6, 3], batchnorm=True),
+    "residual_mlp": partial(nn.mlp, [4, 6, 6, 3], batchnorm=True, residual=True),
+    "cnn": partial(nn.cnn, (6, 8, 2), 3, (3, 4)),
 }
 
 
@@ -96,6 +98,8 @@ def test_non_finite_data_is_named_by_position(X):
 @pytest.mark.parametrize(
     "call, message",
     [
+        (lambda: nn.cnn((3, 3), 2), "cannot be halved"),
+        (lambda: nn.cnn((4, 4), 2).predict(np.ones((1, 9))), "expected examples of shape"),
         (lambda: nn.mlp([4]), "at least the inputs and the classes"),
         (lambda: nn.mlp([4, 0, 3]), "whole number"),
         (lambda: nn.mlp([4, 2.5, 3]), "whole number"),

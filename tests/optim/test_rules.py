@@ -15,6 +15,7 @@ LIKE_PYTORCH = {
     "AdaGrad": {"eps": 1e-3},
     "RMSProp": {"decay": 0.7, "eps": 1e-3},
     "Adam": {"beta1": 0.8, "beta2": 0.95, "eps": 1e-3},
+    "AdamW": {"weight_decay": 0.3},
 }
 every_rule = pytest.mark.parametrize(
     "rule", [*(getattr(optim, name) for name in LIKE_PYTORCH), optim.LeeAdaGrad, optim.LeeRMSProp]

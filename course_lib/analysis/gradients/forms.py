@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 
 from course_lib.analysis.gradients.report import Report
 from course_lib.analysis.gradients.survey import check_tensors
-from course_lib.checks import Array, as_float, require_count, require_finite, require_labels
-from course_lib.nn import Dropout, Network
+from course_lib.analysis.objective import NetworkObjective
+from course_lib.checks import Array, as_float, require_count
+from course_lib.nn import Network
 
 
 def gradcheck(
@@ -87,23 +88,15 @@ def gradcheck_network(
     It works on a float64 copy of the network, with the dropout masks held still.
     """
     require_count("examples", examples)
-    twin, X, y = net.copy(np.float64), as_float(X), np.asarray(y)
-    require_labels(y, len(X), twin.logits(X[:1]).shape[1])
-    X, y = X[:examples].astype(float), y[:examples]
-    require_finite("X", X)
-    generators = [layer.rng.bit_generator for layer in twin.layers if isinstance(layer, Dropout)]
-    states = [generator.state for generator in generators]
-
-    def value(flat: Array) -> float:
-        for generator, state in zip(generators, states, strict=True):
-            generator.state = state
-        twin.params = flat
-        return twin.loss(X, y)
-
-    tensors = twin.unflatten(twin.params.copy())
+    if np.shape(X)[:1] != np.shape(y):
+        raise ValueError(f"expected one label per example, but X is {np.shape(X)}, y {np.shape(y)}")
+    objective = NetworkObjective(net, np.asarray(X)[:examples], np.asarray(y)[:examples])
     with np.errstate(all="ignore"):
-        grads = twin.unflatten(twin.loss_and_grad(X, y)[1])
-    return check_tensors(value, tensors, grads, seed=seed, chained=True, batch_size=len(y))
+        _, grad = objective(objective.start)
+    tensors, grads = net.unflatten(objective.start), net.unflatten(grad)
+    return check_tensors(
+        objective.loss, tensors, grads, seed=seed, chained=True, batch_size=len(objective.y)
+    )
 
 
 def precision(array: Array) -> float:

@@ -1,0 +1,37 @@
+"""A network's loss on fixed data, as a plain function of its flat parameters."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from course_lib.checks import Array, as_float, require_finite, require_labels
+from course_lib.nn import Dropout, Network
+
+
+class NetworkObjective:
+    """`objective(params)` gives the training-mode loss and its gradient.
+
+    It works on a float64 copy of the network, `net`, with the dropout masks held still, so the
+    same parameters always give the same answer. `start` is the parameters that it was made with.
+    """
+
+    def __init__(self, net: Network, X: ArrayLike, y: ArrayLike) -> None:
+        self.net, self.X, self.y = net.copy(np.float64), as_float(X).astype(float), np.asarray(y)
+        require_finite("X", self.X)
+        require_labels(self.y, len(self.X), self.net.logits(self.X[:1]).shape[1])
+        self.start = self.net.params.copy()
+        generators = (
+            each.rng.bit_generator for each in self.net.layers if isinstance(each, Dropout)
+        )
+        self._states = [(generator, generator.state) for generator in generators]
+
+    def __call__(self, params: Array) -> tuple[float, Array]:
+        return self._network_at(params).loss_and_grad(self.X, self.y)
+
+    def loss(self, params: Array) -> float:
+        return self._network_at(params).loss(self.X, self.y)
+
+    def _network_at(self, params: Array) -> Network:
+        for generator, state in self._states:
+            generator.state = state
+        self.net.params = params
+        return self.net

@@ -1,0 +1,139 @@
+"""Running the trials of a search, here or on an executor."""
+
+import sys
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Executor, as_completed
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from typing import Any, Literal
+
+from course_lib.checks import require_count
+from course_lib.data import Dataset, Split
+from course_lib.nn import Network
+from course_lib.optim import Optimizer
+from course_lib.search.spaces import Settings, Space, grid_settings, random_settings
+from course_lib.search.trials import Results, Trial
+from course_lib.training import blas_threads, stop_on_blowup, train_steps
+from course_lib.training.driver import progress_bar
+
+Build = Callable[..., tuple[Network, Optimizer]]
+
+
+def search(
+    build: Build, dataset: Dataset, space: Space, trials: int = 20, steps: int = 200, **options: Any
+) -> Results:
+    """Try `trials` settings from `space` for `steps` steps each, and rank them on validation data.
+
+    `build(**settings)` returns a new network and optimizer. `options` are those of `run_trials`.
+    An interrupt returns the trials that have ended.
+    """
+    updates = run_trials(build, dataset, space, trials, steps, **options)
+    with blas_threads(1), closing(updates):
+        results = next(updates)
+        try:
+            with progress_bar(trials, "trials") as bar:
+                for _ in updates:
+                    bar.update()
+        except KeyboardInterrupt:
+            print(f"Interrupted: keeping {len(results.trials)} trials.", file=sys.stderr)
+    return results
+
+
+def coarse_to_fine(
+    build: Build,
+    dataset: Dataset,
+    space: Space,
+    rounds: Sequence[tuple[int, int]] = ((20, 100), (10, 500)),
+    seed: int = 0,
+    **options: Any,
+) -> list[Results]:
+    """One search for each (trials, steps) in `rounds`, each around the best of the last."""
+    done: list[Results] = []
+    for number, (trials, steps) in enumerate(rounds):
+        done.append(search(build, dataset, space, trials, steps, seed=seed + number, **options))
+        if not (done[-1].complete and done[-1].ranked):
+            break
+        space = done[-1].narrowed()
+    return done
+
+
+def run_trials(
+    build: Build,
+    dataset: Dataset,
+    space: Space,
+    trials: int = 20,
+    steps: int = 200,
+    *,
+    method: Literal["random", "grid"] = "random",
+    batch_size: int = 128,
+    seed: int = 0,
+    executor: Executor | None = None,
+) -> Generator[Results, None, None]:
+    """Yield the same growing `Results`: first empty, then after each trial.
+
+    Any `concurrent.futures.Executor` gives the same trials. A process pool must be able to
+    import `build`, so define it in a module.
+    """
+    if method not in ("random", "grid"):
+        raise ValueError(f'method must be "random" or "grid", not {method!r}')
+    require_count("steps", steps)
+    require_count("batch_size", batch_size)
+    is_grid = method == "grid"
+    plans = grid_settings(space, trials) if is_grid else random_settings(space, trials, seed)
+    sealed = replace(dataset, test=Split(dataset.train.X[:0], dataset.train.y[:0]))
+    attempt = partial(run_trial, build, sealed, steps, batch_size, seed)
+
+    results = Results(dict(space), trials)
+    yield results
+    here = (attempt(*plan) for plan in enumerate(plans))
+    with closing(on_executor(executor, attempt, plans) if executor else here) as ended:
+        for trial in ended:
+            results.trials = sorted([*results.trials, trial], key=lambda each: each.number)
+            yield results
+
+
+def on_executor(
+    executor: Executor, attempt: Callable[[int, Settings], Trial], plans: list[Settings]
+) -> Generator[Trial, None, None]:
+    futures = {}
+    try:
+        for plan in enumerate(plans):
+            futures[executor.submit(attempt, *plan)] = plan
+        for future in as_completed(futures):
+            try:
+                yield future.result()
+            except Exception as error:  # the worker died, or the trial could not be sent to it
+                yield failed(*futures[future], error)
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def run_trial(
+    build: Build,
+    dataset: Dataset,
+    steps: int,
+    batch_size: int,
+    seed: int,
+    number: int,
+    settings: Settings,
+) -> Trial:
+    """Every trial sees the same batches, so that only its settings set it apart."""
+    try:
+        net, optimizer = build(**settings)
+        updates = train_steps(
+            net, dataset, optimizer, steps=steps, batch_size=batch_size, eval_every=steps, seed=seed
+        )
+        with blas_threads(1):
+            (run,) = deque(stop_on_blowup(updates), maxlen=1)
+    except Exception as error:
+        return failed(number, settings, error)
+    if run.status != "finished":
+        return Trial(number, settings, run.status, run.step, reason=run.reason)
+    return Trial(number, settings, run.status, run.step, run.val_accuracy, run.val_loss)
+
+
+def failed(number: int, settings: Settings, error: Exception) -> Trial:
+    return Trial(number, settings, "failed", reason=f"{type(error).__name__}: {error}")

@@ -1,0 +1,94 @@
+"""What a search found."""
+
+from dataclasses import dataclass, field
+
+from course_lib.search.spaces import LogUniform, Settings, Space, Uniform
+
+EDGE = 0.1  # the outer tenth of a range, at either end, is its edge
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One short run. `status` is "finished", "stopped" (its loss tripled), "diverged" or "failed".
+
+    Only a finished trial has scores.
+    """
+
+    number: int
+    settings: Settings
+    status: str
+    steps: int = 0
+    val_accuracy: float | None = None
+    val_loss: float | None = None
+    reason: str = ""
+
+
+@dataclass(repr=False)
+class Results:
+    """The trials that have ended, in the order in which they were drawn."""
+
+    space: Space
+    planned: int
+    trials: list[Trial] = field(default_factory=list)
+
+    @property
+    def complete(self) -> bool:
+        return len(self.trials) == self.planned
+
+    @property
+    def ranked(self) -> list[Trial]:
+        """The finished trials, by validation accuracy and then by validation loss."""
+        finished = (trial for trial in self.trials if trial.status == "finished")
+        return sorted(finished, key=lambda trial: (-(trial.val_accuracy or 0), trial.val_loss))
+
+    @property
+    def best(self) -> Trial:
+        if not self.ranked:
+            why = "".join(f"; the first {each.status}: {each.reason}" for each in self.trials[:1])
+            raise ValueError(f"no trial has finished{why}")
+        return self.ranked[0]
+
+    @property
+    def edges(self) -> dict[str, str]:
+        """The settings in which the best trial lies at the "low" or "high" edge of its range."""
+        found = {}
+        for name, value in self.best.settings.items() if self.ranked else ():
+            position = self.space[name].position(value)
+            if not EDGE < position < 1 - EDGE:
+                found[name] = "low" if position < 0.5 else "high"
+        return found
+
+    @property
+    def notices(self) -> list[str]:
+        notices = [
+            f"The best {name} lies at the {side} edge of its range: a better one may lie beyond."
+            for name, side in self.edges.items()
+        ]
+        if failed := [trial for trial in self.trials if trial.status == "failed"]:
+            notices.append(f"{len(failed)} trial(s) failed, the first with {failed[0].reason}")
+        if not self.complete:
+            notices.append(f"Only {len(self.trials)} of {self.planned} trials have ended.")
+        return notices
+
+    def narrowed(self, keep: int = 3) -> dict[str, Uniform]:
+        """A space around the best `keep` trials, with a margin.
+
+        Where the best lies at the edge of a log range, the new range reaches past that edge. A
+        uniform range never grows, since its ends are often hard limits such as 0 and 1.
+        """
+        leaders, space = [self.best, *self.ranked[1:keep]], {}
+        for name, old in self.space.items():
+            positions = [old.position(trial.settings[name]) for trial in leaders]
+            low, high = max(min(positions) - EDGE, 0), min(max(positions) + EDGE, 1)
+            if isinstance(old, LogUniform):
+                low -= 2 * EDGE * (self.edges.get(name) == "low")
+                high += 2 * EDGE * (self.edges.get(name) == "high")
+            space[name] = type(old)(old.at(low), old.at(high))
+        return space
+
+    def __repr__(self) -> str:
+        lines = [f"Search of {self.planned} trials. {len(self.ranked)} finished; the best:"]
+        for trial in self.ranked[:5]:
+            settings = "  ".join(f"{name} {value:<8.3g}" for name, value in trial.settings.items())
+            lines.append(f"  {settings}  validation accuracy {trial.val_accuracy:.1%}")
+        return "\n".join([*lines, *self.notices])
