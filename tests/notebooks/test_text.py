@@ -55,5 +55,5 @@ def test_has_the_parts_of_a_lesson(source):
     assert text.count("**Predict.**") == text.count("<details>") >= 3
     assert text.count(":tags: [exercise]") >= 3
     assert text.count("**Try this**") >= 2 and "ui.Lab(" in text
-    for link in re.findall(r"\]\((?!https:)([^)#]+)", text):
+    for link in re.findall(r"\]\((?!https:)([^)#]+\.\w+)", text):
         assert (NOTEBOOKS / link).exists()

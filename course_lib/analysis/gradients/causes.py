@@ -59,7 +59,7 @@ def pattern(
                 return "The gradient is transposed."
         surest = np.argmax(np.abs(measured) / (margin + 1e-300))
         factor = claimed[surest] / measured[surest] if measured[surest] else 0
-        if factor and explains(claimed / factor):
+        if factor and abs(factor - 1) > 5e-3 and explains(claimed / factor):
             return constant_factor(factor, sizes, size_name or "the length of an axis")
         x = at_entries(tensors)
         peak = np.abs(x).argmax()
@@ -74,7 +74,7 @@ def pattern(
 
 
 def constant_factor(factor: float, sizes: set[int], size_name: str) -> str:
-    text = f"Every entry is {factor:.4g} times what it should be."
+    text = f"Every entry is {factor:.3g} times what it should be."
     for size in sizes - {0, 1}:
         if np.isclose(factor, size, rtol=2e-3):
             return f"{text} {size} is {size_name}: is there a sum where the loss has a mean?"

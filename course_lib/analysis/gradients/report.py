@@ -13,7 +13,7 @@ MARKS: dict[Status, str] = {
     "agrees": "agree",
     "wrong": "wrong",
     "kink": "at a kink",
-    "too small": "too small to verify",
+    "too small": "zero or negligible",
     "unclear": "unclear",
 }
 
@@ -109,8 +109,11 @@ def summarise(entries: list[Entry], size: int, cause: str, coarse: bool) -> Repo
             f" {'A kink lies' if len(kinks) == 1 else 'Kinks lie'} at or beside {listing(kinks)}, "
             "where any slope between the left and the right one is acceptable."
         )
-    if small := found.having("too small"):
-        notes += f" Zero, or too small to verify and too small to matter: {listing(small)}."
+    small = found.having("too small")
+    if zero := [entry for entry in small if abs(entry.measured) <= entry.uncertainty]:
+        notes += f" The slope is zero, as far as rounding shows, at {listing(zero)}."
+    if faint := [entry for entry in small if entry not in zero]:
+        notes += f" Negligible, and too small to verify closely: {listing(faint)}."
 
     if wrong:
         reason = (
