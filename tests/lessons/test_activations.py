@@ -27,6 +27,10 @@ def leaky_forward_only(x):
     return np.maximum(x, x / 100), lambda dy: np.where(x > 0, dy, 0)
 
 
+def leaky_output_on_the_left(x):
+    return np.maximum(x, x / 100), lambda dy: np.where(x < 0, x / 100, dy)
+
+
 def silu_by_chaining(x):
     s, backward = nn.sigmoid(x)
     return x * s, lambda dy: dy * s + backward(dy * x)
@@ -44,6 +48,7 @@ def silu_with_a_constant_gate(x):
         (exercises.write_relu, relu_slope_only, "dy is left out"),
         (exercises.leaky_bug, leaky_by_maximum, "passed"),
         (exercises.leaky_bug, leaky_forward_only, "no leak on the way back"),
+        (exercises.leaky_bug, leaky_output_on_the_left, "the output is used as the slope"),
         (exercises.write_silu, silu_by_chaining, "passed"),
         (exercises.write_silu, silu_with_a_constant_gate, "half of the product rule"),
         (exercises.one_for_all, {"lr": 0.1, "momentum": 0.9}, "passed"),

@@ -117,6 +117,7 @@ leaky_bug = ui.CodeExercise(
             "Left of zero the output is 0.01 x, but the slope is just 0.01.",
             kernel_of(leak, lambda x, dy: dy * leak(x)),
             kernel_of(leak, lambda x, dy: np.where(x > 0, dy, 0.01 * x * dy)),
+            kernel_of(leak, lambda x, dy: np.where(x > 0, dy, 0.01 * x)),
         ),
     ],
     hints=[

@@ -89,17 +89,12 @@ def race(
     lanes: dict[str, Lane] = {}
     dataset = dataset.subset(val=min(RACE_VAL, len(dataset.val)))
     several = [race_run(dataset, kernel, lr, momentum, seed) for kernel in activations.values()]
-    try:
-        for step, runs in enumerate(side_by_side(several), start=1):
-            lanes = lanes or {name: Lane(run) for name, run in zip(activations, runs, strict=True)}
-            if step == 1 or step % PROBE_EVERY == 0:
-                for lane in lanes.values():
-                    lane.measure()
-            yield lanes
-    finally:
-        with blas_threads(1):  # an abandoned run measures itself once more as it closes
-            for steps in several:
-                steps.close()
+    for step, runs in enumerate(side_by_side(several), start=1):
+        lanes = lanes or {name: Lane(run) for name, run in zip(activations, runs, strict=True)}
+        if step == 1 or step % PROBE_EVERY == 0:
+            for lane in lanes.values():
+                lane.measure()
+        yield lanes
 
 
 def dead_after_training(dataset: data.Dataset, lr: float, seed: int = 0) -> tuple[int, float]:
