@@ -30,6 +30,7 @@ def test_memorising_wrong_labels_costs_about_ten_points(run):
     assert noisy.train_accuracy > 0.99
     assert max(noisy.history.val_accuracy) > noisy.val_accuracy + 0.085
     assert noisy.history.step[np.argmax(noisy.history.val_accuracy)] < 200
+    assert noisy.history.val_accuracy[2] > noisy.history.train_accuracy[2] + 0.08  # step 40
 
 
 def test_only_the_net_trained_with_dropout_survives_masks(seed):

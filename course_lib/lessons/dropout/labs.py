@@ -29,8 +29,8 @@ def draw_net(ax: Axes) -> Callable[[Array], None]:
         * (1, 3 if size == 2 else 1)
         for depth, size in enumerate([2, UNITS, UNITS, 2])
     ]
-    (wires,) = ax.plot([], [], color=theme.SKY, lw=0.6)
-    (on,) = ax.plot([], [], "o", color=theme.BLUE, ms=7, label="unit on")
+    (wires,) = ax.plot([], [], color=theme.GREY, lw=0.4)
+    (on,) = ax.plot([], [], "o", color=theme.BLACK, ms=7, label="unit on")
     (off,) = ax.plot([], [], "x", color=theme.RED, ms=6, mew=1.6, label="unit dropped")
     ax.set(xlim=(-0.3, 3.3), ylim=(-UNITS / 2, UNITS / 2), yticks=[], frame_on=False)
     ax.set_xticks(range(4), ["inputs", "hidden", "hidden", "logits"])
@@ -55,17 +55,20 @@ def mask_lab() -> ui.Lab:
         experiments.thinned_accuracies(keep_prob, keep_prob)
         experiments.thinned_accuracies(1, keep_prob)
 
+    def accuracies(without: float, with_: float) -> str:
+        return f"Validation accuracy: {without:.0%} trained without dropout, {with_:.0%} with it."
+
     def compute(keep_prob: float, number: int, masked: bool) -> tuple[Array, list[nn.Network], str]:
         nets = [experiments.small_net(1, 0), experiments.small_net(keep_prob, 0)]
         if not masked:
             left, right = (net.evaluate(val.X, val.y)[1] for net in nets)
-            caption = f"Every unit is on. Validation accuracy: {left:.0%} and {right:.0%}."
+            caption = f"Every unit is on. {accuracies(left, right)}"
             return np.ones((2, UNITS), bool), nets, caption
         mask = experiments.numbered_mask(number, keep_prob)
         without, with_ = (experiments.thinned_accuracies(k, keep_prob) for k in (1, keep_prob))
         caption = (
-            f"This mask keeps {mask.sum()} of {mask.size} hidden units. Validation accuracy: "
-            f"{without[number - 1]:.0%} and {with_[number - 1]:.0%}. "
+            f"This mask keeps {mask.sum()} of {mask.size} hidden units. "
+            f"{accuracies(without[number - 1], with_[number - 1])} "
             f"Mean over all {MASKS} masks: {np.mean(without):.0%} and {np.mean(with_):.0%}."
         )
         return mask, [experiments.thinned(net, mask, keep_prob) for net in nets], caption
@@ -122,7 +125,7 @@ def scale_lab() -> ui.Lab:
             mean.set_xdata([sums.mean()] * 2)
             whole.set_xdata([evaluated] * 2)
             return (
-                f"Training: mean {sums.mean():.1f}, spread {sums.std():.1f}. "
+                f"Training: mean {sums.mean():.1f}, spread {sums.std():.2f}. "
                 f"Evaluation: {evaluated:.1f}, or {evaluated / sums.mean():.1f} times that mean."
             )
 
