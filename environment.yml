@@ -12,12 +12,14 @@ dependencies:
   - jupyterlab>=4.2
   - threadpoolctl>=3.5
   - tqdm>=4.66
+  - pooch>=1.8
   - nbval>=0.11
   - pytest>=8.0
   - pytest-xdist>=3.5
   - hypothesis>=6.100
   - jupytext>=1.16
   - nbclient>=0.10
+  - pandas>=2.2.2
   - pip
   - pip:
       - --editable .

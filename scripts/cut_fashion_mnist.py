@@ -5,13 +5,12 @@ images come from the official test set. Debian's `dataset-fashion-mnist` install
 """
 
 import argparse
-import gzip
 from pathlib import Path
 
 import numpy as np
 
 from course_lib.checks import Array
-from course_lib.data.fashion import ARCHIVE
+from course_lib.data.fashion import ARCHIVE, official
 
 # split: (official file, which of each class's images to take)
 PLAN = {
@@ -21,15 +20,10 @@ PLAN = {
 }
 
 
-def read_idx(path: Path, header_bytes: int) -> Array:
-    return np.frombuffer(gzip.decompress(path.read_bytes()), np.uint8, offset=header_bytes)
-
-
 def cut(folder: Path) -> dict[str, Array]:
     arrays = {}
     for split, (source, share) in PLAN.items():
-        images = read_idx(folder / f"{source}-images-idx3-ubyte.gz", 16).reshape(-1, 28, 28)
-        labels = read_idx(folder / f"{source}-labels-idx1-ubyte.gz", 8)
+        images, labels = official(folder, source)
         rows = np.concatenate([np.flatnonzero(labels == label)[share] for label in range(10)])
         rows = np.random.default_rng(0).permutation(rows)
         arrays[f"{split}_images"], arrays[f"{split}_labels"] = images[rows], labels[rows]

@@ -1,8 +1,11 @@
 """Data sets. None of them needs a network connection."""
 
 from course_lib.data.augment import flip, scale, shift
+from course_lib.data.cifar import cifar10
 from course_lib.data.dataset import Dataset, Split
+from course_lib.data.downloads import download_cifar10, download_fashion_mnist
 from course_lib.data.fashion import fashion_mnist
+from course_lib.data.own import from_arrays
 from course_lib.data.preprocessing import PCA, Center, CenterChannels, Standardize, Whiten
 from course_lib.data.toy import moons, spirals
 
@@ -14,8 +17,12 @@ __all__ = [
     "Split",
     "Standardize",
     "Whiten",
+    "cifar10",
+    "download_cifar10",
+    "download_fashion_mnist",
     "fashion_mnist",
     "flip",
+    "from_arrays",
     "moons",
     "scale",
     "shift",

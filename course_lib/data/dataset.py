@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -116,3 +116,17 @@ class Dataset:
             f"Dataset({len(self.train):,} train, {len(self.val):,} val, {len(self.test):,} test; "
             f"{self.features} features, {len(self.classes)} classes)"
         )
+
+
+def stratified(split: Split, shares: Sequence[float], seed: int) -> list[Split]:
+    """What remains, and then each of `shares`, taken from every class alike and shuffled."""
+    rng = np.random.default_rng(seed)
+    parts: list[list[Array]] = [[] for _ in range(len(shares) + 1)]
+    order = np.lexsort((rng.random(len(split)), split.y))
+    for rows in np.split(order, np.flatnonzero(np.diff(split.y[order])) + 1):
+        cuts = np.cumsum([round(share * len(rows)) for share in shares])
+        *taken, rest = np.split(rows, np.minimum(cuts, len(rows) - 1))  # at least one remains
+        for part, piece in zip(parts, [rest, *taken], strict=True):
+            part.append(piece)
+    shuffled = (rng.permutation(np.concatenate(part)) for part in parts)
+    return [Split(split.X[rows], split.y[rows]) for rows in shuffled]
