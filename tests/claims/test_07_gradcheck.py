@@ -62,6 +62,11 @@ def test_a_kinks_error_ends_at_once_and_a_smooth_one_fades():
 
     assert error(nn.relu, -0.2, 0.25) == error(nn.relu, 0.0, 1e-3) == 1
     assert error(nn.relu, -0.2, 0.2) == 0
+    slopes = [
+        numerical_gradient(lambda x: nn.relu(x)[0].sum(), np.array([-0.2, 0.0]), h)
+        for h in (0.5, 0.25)
+    ]
+    np.testing.assert_allclose(slopes, [[0.3, 0.5], [0.1, 0.5]])  # n moves, except on the kink
     assert error(nn.tanh, 0.0, 0.1) / error(nn.tanh, 0.0, 0.01) == pytest.approx(100, rel=0.05)
 
 
@@ -105,6 +110,15 @@ def test_our_checker_copes(cases):
         expected = "inconclusive" if name == "huge constant" else "ok"
         assert gradcheck(f, x, grad).verdict == expected, name
         assert gradcheck(f, x, 2 * grad).verdict == "bug", name
+
+
+def test_negligible_entries_are_named_and_compared_only_roughly(cases):
+    f, x, grad = cases["deep, small weights"]
+    assert "Negligible" in str(gradcheck(f, x, grad))
+    assert "slope is zero" in str(gradcheck(*cases["true zero"]))
+    tiny = np.abs(grad) < 1e-9
+    assert gradcheck(f, x, np.where(tiny, 2, 1) * grad).verdict == "bug"
+    assert gradcheck(f, x, np.where(tiny, 1.0001, 1) * grad).verdict == "ok"
 
 
 def test_summing_the_outputs_hides_the_swish_bug(seed):

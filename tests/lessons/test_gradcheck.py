@@ -1,5 +1,7 @@
 """Answers as learners write them, sharing no code with the references or the known mistakes."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -49,8 +51,8 @@ def test_answers(exercise, answer, outcome):
 
 
 def test_a_learners_rule_judges_the_trial():
-    assert "the relative rule fails 0" not in labs.trial_lab().caption
-    assert "the relative rule fails 0" in labs.trial_lab(guarded(1e-6)).caption
+    assert re.search("the plain rule fails [1-9]", labs.trial_lab().caption)
+    assert "your rule fails 0" in labs.trial_lab(guarded(1e-6)).caption
     assert "one error for each entry" in labs.trial_lab(lambda a, n: 0.0).caption
 
 

@@ -37,6 +37,15 @@ def never_restored(f: Function, x: Array, nudge: Array, h: float) -> float:
     return (up - f(x)) / (2 * h)
 
 
+def row_by_row(f: Function, x: Array, h: float) -> Array:
+    grad = np.zeros(x.shape)
+    for i in range(len(x)):
+        nudge = np.zeros(x.shape)
+        nudge[i] = h
+        grad[i] = (f(x + nudge) - f(x - nudge)) / (2 * h)
+    return grad
+
+
 central = ui.CodeExercise(
     reference=numerical_gradient,
     observer=watch_gradient,
@@ -72,6 +81,17 @@ central = ui.CodeExercise(
             "at a time.",
             lambda f, x, h: (f(x + h) - f(x - h)) / (2 * h),
             entrywise(lambda f, x, d, h: (f(x + h) - f(x - h)) / (2 * h)),
+        ),
+        Mistake(
+            "a whole row moves at once",
+            "In a matrix, `x[i]` is a row. `for index in np.ndindex(x.shape)` visits each entry.",
+            row_by_row,
+        ),
+        Mistake(
+            "every slope is 0",
+            "Does f see two different points? `up = x` is only a second name for x, so two nudges "
+            "cancel: use `x.copy()`. And is each slope stored in the array that you return?",
+            lambda f, x, h: np.zeros(x.shape),
         ),
         Mistake(
             "the entry is not put back",

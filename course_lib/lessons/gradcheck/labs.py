@@ -84,6 +84,7 @@ def step_lab() -> ui.Lab:
 
 def trial_lab(rule: Callable[[Array, Array], Array] = experiments.relative_error) -> ui.Lab:
     """A relative `rule(a, n)` and an absolute tolerance, on right and on wrong gradients."""
+    judge = "the plain rule" if rule is experiments.relative_error else "your rule"
     cases = experiments.hard_cases()
     measured = {
         (name, h): experiments.numerical_gradient(case.f, case.x, h)
@@ -106,7 +107,7 @@ def trial_lab(rule: Callable[[Array, Array], Array] = experiments.relative_error
             ax.set_xlabel("size of the entry: the larger of |a| and |n|")
             dots += ax.plot([], [], "o", color=theme.BLUE, ms=5, mew=0, label="passes")
             dots += ax.plot([], [], "x", color=theme.RED, ms=6, mew=1.5, label="fails")
-        left.set_title("Relative rule: fail above 0.01")
+        left.set_title(f"{judge.capitalize()}: fail above 0.01")
         error_axis(left)
         thresholds(left)
         right.set(yscale="log", ylim=(2e-19, 100), ylabel="|a − n|", title="PyTorch's tolerance")
@@ -124,7 +125,7 @@ def trial_lab(rule: Callable[[Array, Array], Array] = experiments.relative_error
                 good.set_data(size[ok], height[ok])
                 bad.set_data(size[~ok], height[~ok])
             return (
-                f"Of {a.size} entries, the relative rule fails {np.sum(~passes[0])} (worst error "
+                f"Of {a.size} entries, {judge} fails {np.sum(~passes[0])} (worst error "
                 f"{errors.max():.0e}), and PyTorch's tolerance fails {np.sum(~passes[1])}."
             )
 
