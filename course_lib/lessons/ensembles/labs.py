@@ -1,0 +1,132 @@
+"""The lesson's labs."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from course_lib import Run, data, training, ui
+from course_lib.lessons.ensembles import experiments
+from course_lib.lessons.ensembles.experiments import SHORT_STEPS, STEPS, Averaged
+from course_lib.ui import plots, theme
+from course_lib.ui.canvas import Update
+
+DECAYS = [0, 0.5, 0.7, 0.8, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995, 0.998, 0.999]
+
+
+def members_lab() -> ui.Lab:
+    """Up to six networks learn the same spirals, beside the mean of their probabilities."""
+    dataset = experiments.spirals()
+
+    def picture(figure: Figure) -> Update:
+        grid = figure.add_gridspec(2, 4, width_ratios=[1, 1, 1, 2.15])
+        maps = []
+        for i in range(6):
+            ax = figure.add_subplot(grid[divmod(i, 3)])
+            maps.append(plots.DecisionMap(ax, dataset.train))
+            ax.set(title=f"member {i + 1}", xlabel="", ylabel="", xticks=[], yticks=[])
+            for points in ax.lines:
+                points.set_markersize(1.8)
+        ax = figure.add_subplot(grid[:, 3], title="The ensemble")
+        together = plots.DecisionMap(ax, dataset.train)
+        classes = len(dataset.classes)
+        blank = np.full((len(together.inputs), classes), np.nan)  # drawn white
+
+        def update(runs: list[Run]) -> str:
+            alive = {i: run.net for i, run in enumerate(runs) if run.status != "diverged"}
+            probs = {i: net.predict_proba(together.inputs) for i, net in alive.items()}
+            for i, member in enumerate(maps):
+                member.set_probabilities(probs.get(i, blank))
+            together.set_probabilities(np.mean(list(probs.values()) or [blank], axis=0))
+            if not alive:
+                return plots.progress(runs[0])
+            X, y = dataset.val.X, dataset.val.y
+            each = [net.evaluate(X, y)[1] for net in alive.values()]
+            _, accuracy = training.Ensemble(list(alive.values())).evaluate(X, y)
+            lost = len(runs) - len(alive)
+            return (
+                f"{plots.progress(runs[min(alive)])} Validation accuracy: members "
+                f"{', '.join(f'{value:.0%}' for value in each)} (mean {np.mean(each):.1%}); "
+                f"ensemble {accuracy:.1%}."
+            ) + f" Left out, having diverged: {lost}. Lower the learning rate." * bool(lost)
+
+        return update
+
+    return ui.Lab(
+        "Members and their mean",
+        {
+            "count": ui.Slider("members", range(1, 7), 6),
+            "differ": ui.Choice("they differ in", list(experiments.DIFFERENCES)),
+            "lr": ui.rate_slider(experiments.RATE),
+            "momentum": ui.momentum_slider(),
+        },
+        lambda **settings: experiments.spiral_runs(dataset, **settings),
+        picture,
+        alt="Six networks each colour three spiral arms with faults of their own. Their mean "
+        "follows the arms more closely, and blends colours where they disagree.",
+        height=3.6,
+        steps_per_frame=6,
+    )
+
+
+def average_lab(
+    dataset: data.Dataset,
+    average: Callable[[float], Any] = training.RunningAverage,
+    decay: float = 0.99,
+) -> ui.Lab:
+    """A live run and its running average. `average(decay)` needs `add(params)` and `params`."""
+
+    def picture(figure: Figure) -> Update:
+        loss_ax, memory_ax = figure.subplots(1, 2, width_ratios=[1.7, 1])
+        loss_ax.set(xlim=(0, STEPS), xlabel="step", yscale="log", ylim=(0.33, 2.6))
+        loss_ax.set(title="Validation loss", ylabel="cross-entropy")
+        plots.log_ticks(loss_ax, "y", [0.35, 0.4, 0.5, 0.7, 1, 1.5, 2.3])
+        loss_ax.grid(axis="y")
+        styles = {
+            "latest weights": (theme.VAL, "-"),
+            "uncorrected average": (theme.GREY, "--"),
+            "average": (theme.GREEN, "-"),
+        }
+        curves = {
+            name: plots.Curve(loss_ax, color, ls=style, label=name)
+            for name, (color, style) in styles.items()
+        }
+        memory_ax.set(xlim=(0, STEPS * 1.02), ylim=(0, 1.05), title="What the average remembers")
+        memory_ax.set(xlabel="step", ylabel="share (latest step = 1)")
+        (memory,) = memory_ax.fill([0], [0], color=theme.GREEN, alpha=0.6, lw=1)
+        plots.legend_below(figure)
+
+        def update(result: Averaged) -> str:
+            run = result.run
+            diverged_at = run.step if run.status == "diverged" else None
+            for name, curve in curves.items():
+                losses = [loss for loss, _ in result.scores.get(name, [])]
+                curve.set(result.steps, losses, diverged_at if name == "latest weights" else None)
+            steps = np.arange(run.step + 1)
+            shares = result.decay ** (run.step - steps)
+            memory.set_xy(np.column_stack([[0, *steps, run.step], [0, *shares, 0]]))
+            if run.status == "diverged" or not result.steps:
+                return plots.progress(run)
+            now = [f"{name} {s[-1][0]:.3f} ({s[-1][1]:.1%})" for name, s in result.scores.items()]
+            caption = f"{plots.progress(run)} Loss (accuracy): {', '.join(now)}."
+            if SHORT_STEPS in result.steps:
+                early, _ = result.scores["average"][result.steps.index(SHORT_STEPS)]
+                caption += f" At step {SHORT_STEPS} the average had a loss of {early:.3f}."
+            return caption
+
+        return update
+
+    return ui.Lab(
+        "The running average",
+        {
+            "decay": ui.Slider("decay", DECAYS, decay),
+            "cosine": ui.Choice("schedule", {"constant": False, "cosine": True}),
+            "lr": ui.rate_slider(experiments.RATE),
+            "momentum": ui.momentum_slider(),
+        },
+        lambda **settings: experiments.averaged_run(dataset, average=average, **settings),
+        picture,
+        alt="The validation loss of the latest weights jitters. That of their running average is "
+        "smooth and ends lower. Without the correction it starts far too high.",
+    )

@@ -1,0 +1,88 @@
+"""Answers as learners write them, sharing no code with the references or the known mistakes."""
+
+import numpy as np
+import pytest
+
+from course_lib.lessons.ensembles import exercises, labs
+
+
+def entropy(probs, labels):
+    return -np.mean([np.log(row[label]) for row, label in zip(probs, labels, strict=True)])
+
+
+def losses_with(pool):
+    return lambda probs, y: (np.mean([entropy(p, y) for p in probs]), entropy(pool(probs), y))
+
+
+def saving(keep):
+    def mean(snapshots, every):
+        saved = [keep(params) for step, params in snapshots if step % every == 0]
+        return sum(saved) / len(saved)
+
+    return mean
+
+
+class Weighted:
+    def __init__(self, decay):
+        self.decay, self.total, self.shares = decay, 0, 0
+
+    def add(self, params):
+        self.total = self.decay * self.total + params
+        self.shares = self.decay * self.shares + 1
+
+    @property
+    def params(self):
+        return self.total / self.shares
+
+
+class Uncorrected:
+    def __init__(self, decay):
+        self.decay, self.params = decay, 0
+
+    def add(self, params):
+        self.params = self.params + (1 - self.decay) * (params - self.params)
+
+
+@pytest.mark.parametrize(
+    "exercise, answer, outcome",
+    [
+        (exercises.losses, losses_with(lambda p: sum(p) / len(p)), "passed"),
+        (exercises.losses, losses_with(sum), "sum for mean"),
+        (exercises.checkpoint_bug, saving(np.array), "passed"),
+        (exercises.checkpoint_bug, saving(lambda params: params[:]), "not attempted"),
+        (exercises.running_average, Weighted, "passed"),
+        (exercises.running_average, Uncorrected, "no correction"),
+        (exercises.short_run, {"decay": 0.9}, "passed"),
+        (exercises.short_run, {"decay": 0}, "too short a memory"),
+        (exercises.short_run, {"decay": 0.99}, "too long a memory"),
+        (exercises.short_run, {"decay": 1}, "wrong"),
+        (exercises.short_run, {"decay": "0.9"}, "wrong"),
+    ],
+)
+def test_answers(exercise, answer, outcome):
+    verdict = exercise.check(answer)
+    assert (verdict.mistake or verdict.status) == outcome, verdict
+
+
+def test_a_learners_class_draws_the_average(fashion14):
+    lab = labs.average_lab(fashion14, Uncorrected, decay=0.999)
+    lab.advance(60)
+    scores = lab.result.scores
+    np.testing.assert_allclose(scores["average"], scores["uncorrected average"], atol=2e-3)
+
+
+def test_the_lab_reports_the_loss_that_the_tuning_exercise_judges(fashion14):
+    lab = labs.average_lab(fashion14, decay=0.9)
+    lab.advance(110)
+    loss = lab.caption.split()[-1].rstrip(".")
+    assert f"average has a loss of {loss}" in exercises.short_run.check({"decay": 0.9}).message
+
+
+def test_divergence_is_explained_and_a_lower_rate_recovers(fashion14):
+    for lab in labs.members_lab(), labs.average_lab(fashion14):
+        lab.set(lr=10)
+        lab.advance()
+        assert lab.error is None and "diverged" in lab.caption.lower()
+        lab.set(lr=0.03)
+        lab.advance(40)
+        assert lab.caption.startswith("Step 41")
