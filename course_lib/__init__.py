@@ -1,12 +1,13 @@
 """The library behind the course: networks, optimizers, data and the training loop."""
 
 from course_lib import data, nn, optim, search
-from course_lib.analysis import gradcheck, gradcheck_kernel, gradcheck_network
+from course_lib.analysis import diagnose, gradcheck, gradcheck_kernel, gradcheck_network
 from course_lib.training import Run, finish, train, train_steps
 
 __all__ = [
     "Run",
     "data",
+    "diagnose",
     "finish",
     "gradcheck",
     "gradcheck_kernel",

@@ -145,7 +145,8 @@ class Network:
 
     def copy(self, dtype: DTypeLike | None = None) -> Network:
         """An independent copy, in another precision if `dtype` is given."""
-        twin = copy.deepcopy(self)
+        shared = {id(layer.initial): layer.initial for layer in self.layers}  # never changed
+        twin = copy.deepcopy(self, shared)
         if dtype is not None:
             twin._adopt(twin._params.astype(dtype))
         return twin

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Generator, Iterator
 
@@ -48,7 +49,10 @@ def train_steps(
     require_count("steps", steps)
     eval_every = per_epoch if eval_every is None else eval_every
     require_count("eval_every", eval_every)
-    return loop(Run(net, dataset, optimizer, batch_size, seed, per_epoch, steps), eval_every)
+    start = net.copy(), copy.deepcopy(optimizer)
+    return loop(
+        Run(net, dataset, optimizer, batch_size, seed, per_epoch, steps, *start), eval_every
+    )
 
 
 def loop(run: Run, eval_every: int) -> Steps:

@@ -38,6 +38,8 @@ class Run:
     seed: int
     steps_per_epoch: int
     total_steps: int
+    first_net: Network  # copies from before the first step, so that the run can be tried again
+    first_optimizer: Optimizer
     losses: list[float] = field(default_factory=list)
     history: History = field(default_factory=History)
     status: Status = "running"

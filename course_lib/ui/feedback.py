@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from html import escape
 from typing import Literal
 
+from course_lib import markup
 from course_lib.ui import theme
 
 Status = Literal["passed", "wrong", "not attempted"]
@@ -61,7 +62,4 @@ def box(heading: str, text: str, code: str, color: str) -> str:
     """A tinted box. All three texts stay text, except that `backticks` set code."""
     prose = re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
     listing = f'<pre style="margin:8px 0 0;background:none">{escape(code)}</pre>' if code else ""
-    return (
-        f'<div style="padding:8px 12px;border-left:4px solid {color};background:{color}1a">'
-        f"<b>{escape(heading)}</b> {prose}{listing}</div>"
-    )
+    return markup.tinted(color, f"<b>{escape(heading)}</b> {prose}{listing}")

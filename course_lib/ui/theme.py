@@ -7,9 +7,10 @@ import matplotlib as mpl
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.rcsetup import cycler
 
+from course_lib.markup import GREEN, ORANGE, RED
+
 # Okabe and Ito's palette, whose colours stay distinct to colour-blind readers.
-BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
-PINK, SKY, GREY, BLACK = "#CC79A7", "#56B4E9", "#777777", "#111111"
+BLUE, PINK, SKY, GREY, BLACK = "#0072B2", "#CC79A7", "#56B4E9", "#777777", "#111111"
 PALETTE = (BLUE, ORANGE, GREEN, RED, PINK, SKY, GREY, BLACK)
 
 TRAIN, VAL = BLUE, ORANGE

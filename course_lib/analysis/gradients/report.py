@@ -6,9 +6,10 @@ from html import escape
 from textwrap import fill
 from typing import Literal
 
+from course_lib import markup
 from course_lib.analysis.gradients.entries import Entry, Status
 
-COLORS = {"ok": "#009E73", "bug": "#D55E00", "inconclusive": "#E69F00"}
+COLORS = {"ok": markup.GREEN, "bug": markup.RED, "inconclusive": markup.ORANGE}
 MARKS: dict[Status, str] = {
     "agrees": "agree",
     "wrong": "wrong",
@@ -63,7 +64,14 @@ class Report:
                 rows.append([name, self.tensors[name], ", ".join(counts)])
             tables.append(rows)
         if self.worst:
-            rows = [["worst entries", "your gradient", "measured", "give or take"]]
+            rows = [
+                [
+                    "worst entry" if self else "worst entries",
+                    "your gradient",
+                    "measured",
+                    "give or take",
+                ]
+            ]
             for e in self.worst[: 1 if self else None]:
                 rows.append(
                     [e.name, f"{e.claimed:.6g}", f"{e.measured:.6g}", f"{e.uncertainty:.0e}"]
@@ -85,17 +93,14 @@ class Report:
         def row(cells: list[str], tag: str) -> str:
             return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
 
-        color = COLORS[self.verdict]
         cause = f"<br><b>Likely cause:</b> {escape(self.cause)}" if self.cause else ""
         tables = "".join(
             f'<table style="margin:8px 0 0">{row(head, "th")}'
             f"{''.join(row(cells, 'td') for cells in body)}</table>"
             for head, *body in self._tables()
         )
-        return (
-            f'<div style="padding:8px 12px;border-left:4px solid {color};background:{color}1a">'
-            f"<b>Gradient check: {self.verdict}.</b> {escape(self.reason)}{cause}{tables}</div>"
-        )
+        heading = f"<b>Gradient check: {self.verdict}.</b> {escape(self.reason)}"
+        return markup.tinted(COLORS[self.verdict], heading + cause + tables)
 
 
 def summarise(entries: list[Entry], size: int, cause: str, coarse: bool) -> Report:
@@ -129,7 +134,7 @@ def summarise(entries: list[Entry], size: int, cause: str, coarse: bool) -> Repo
         )
         reason = (
             f"Nothing is provably wrong, but {listing(unclear or entries)} cannot be judged: the "
-            f"slope is zero, too small to verify, or blurred by kinks. {advice}"
+            f"slope is zero, too small to verify amid rounding, or blurred by kinks. {advice}"
         )
         return Report("inconclusive", reason + notes, entries=entries)
     scope = (
