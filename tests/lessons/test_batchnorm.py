@@ -1,0 +1,80 @@
+"""Answers as learners write them, and the pieces that the lesson's labs rest on."""
+
+import numpy as np
+import pytest
+
+from course_lib import finish, gradcheck_kernel, nn
+from course_lib.lessons.batchnorm import exercises, experiments, labs
+
+
+def by_columns(x, gamma, beta):
+    columns = [(c - c.mean()) / (np.mean((c - c.mean()) ** 2) + 1e-5) ** 0.5 for c in x.T]
+    return np.array(columns).T * gamma + beta
+
+
+def staged(x, gamma, beta, through_variance=True):
+    """The backward pass one stage at a time, as in Ioffe and Szegedy's paper."""
+    n, centred = len(x), x - x.mean(0)
+    inverse = (x.var(0) + 1e-5) ** -0.5
+
+    def backward(dy):
+        dvar = (dy * gamma * centred).sum(0) * -0.5 * inverse**3 * through_variance
+        dmean = -(dy * gamma * inverse).sum(0)
+        dx = dy * gamma * inverse + dvar * 2 * centred / n + dmean / n
+        return dx, (dy * centred * inverse).sum(0), dy.sum(0)
+
+    return gamma * centred * inverse + beta, backward
+
+
+def centre(x, running, decay, training):
+    if training:
+        return x - x.mean(0), running + (1 - decay) * (x.mean(0) - running)
+    return x - running, running
+
+
+@pytest.mark.parametrize(
+    "exercise, answer, outcome",
+    [
+        (exercises.forward, by_columns, "passed"),
+        (exercises.forward, lambda x, g, b: g * (x - x.mean(0)) / x.std(0) + b,
+         "epsilon is missing"),
+        (exercises.backward, staged, "passed"),
+        (exercises.backward, lambda *arrays: staged(*arrays, through_variance=False),
+         "the route through the spread is missing"),
+        (exercises.modes_bug, centre, "passed"),
+        (exercises.modes_bug, lambda x, r, d, t: centre(x, r, 1 - d, t),
+         "decay is the wrong way round"),
+        (exercises.rescue, {"lr": 0.8, "momentum": 0}, "passed"),
+        (exercises.rescue, {"lr": 0.1, "momentum": 0}, "the steps are too small"),
+        (exercises.rescue, {"lr": 10, "momentum": 0}, "the steps are too large"),
+        (exercises.rescue, {"lr": 1e4, "momentum": 0}, "it diverged"),
+    ],
+)  # fmt: skip
+def test_answers(exercise, answer, outcome):
+    verdict = exercise.check(answer)
+    assert (verdict.mistake or verdict.status) == outcome, verdict
+
+
+def test_a_learners_kernel_trains_and_keeps_the_running_statistics(fashion14):
+    def after_three_steps(kernel):
+        for run in experiments.race_run(fashion14, True, 0.01, kernel=kernel):
+            if run.step == 3:
+                return run.net.logits(fashion14.val.X[:20])
+
+    np.testing.assert_allclose(after_three_steps(staged), after_three_steps(None), atol=2e-3)
+    assert finish(experiments.race_run(fashion14, True, 0.1, 0.1, kernel=staged)).val_accuracy > 0.7
+
+
+def test_the_race_calls_the_learners_kernel(fashion14):
+    assert isinstance(labs.race_lab(fashion14, lambda *arrays: 1 / 0).error, ZeroDivisionError)
+
+
+def test_groups_are_normalised_separately_with_the_right_gradient():
+    rng, reports = np.random.default_rng(0), []
+    x, (gamma, beta) = rng.normal(size=(12, 3)), rng.normal(size=(2, 3))
+    y, _ = experiments.in_groups(4)(x, gamma, beta, report=lambda *seen: reports.append(seen))
+    for first in range(3):
+        np.testing.assert_allclose(y[first::3], nn.batchnorm(x[first::3], gamma, beta)[0])
+    np.testing.assert_allclose(reports[0][0], x.mean(axis=0))
+    report = gradcheck_kernel(experiments.in_groups(4), x, gamma, beta, report=lambda *seen: None)
+    assert report.verdict == "ok"
