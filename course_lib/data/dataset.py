@@ -76,6 +76,10 @@ class Dataset:
             val=self.val if val is None else self.val.sample(val, seed),
         )
 
+    def without_test(self) -> Dataset:
+        """The same data with an empty test split, for code that makes choices."""
+        return replace(self, test=Split(self.train.X[:0], self.train.y[:0]))
+
     def map(self, transform: Callable[[Array], Array]) -> Dataset:
         """The data with `transform` applied to the X of every split."""
         splits = self.train, self.val, self.test

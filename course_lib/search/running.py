@@ -5,12 +5,11 @@ from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Executor, as_completed
 from contextlib import closing
-from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
 from course_lib.checks import require_count
-from course_lib.data import Dataset, Split
+from course_lib.data import Dataset
 from course_lib.nn import Network
 from course_lib.optim import Optimizer
 from course_lib.search.spaces import Settings, Space, grid_settings, random_settings
@@ -82,8 +81,7 @@ def run_trials(
     require_count("batch_size", batch_size)
     is_grid = method == "grid"
     plans = grid_settings(space, trials) if is_grid else random_settings(space, trials, seed)
-    sealed = replace(dataset, test=Split(dataset.train.X[:0], dataset.train.y[:0]))
-    attempt = partial(run_trial, build, sealed, steps, batch_size, seed)
+    attempt = partial(run_trial, build, dataset.without_test(), steps, batch_size, seed)
 
     results = Results(dict(space), trials)
     yield results

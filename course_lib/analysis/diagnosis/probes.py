@@ -10,6 +10,7 @@ import numpy as np
 from course_lib import nn, optim
 from course_lib.checks import Array
 from course_lib.data import Center, Dataset, Standardize
+from course_lib.optim.schedules import Schedule
 from course_lib.training import Run, Steps, early_stopping, train_steps
 
 MAX_STEPS = 600  # of one probe
@@ -22,7 +23,7 @@ class Probes:
     """Scores are validation accuracies in which every class counts alike."""
 
     def __init__(self, run: Run) -> None:
-        self.run, whole = run, run.dataset
+        self.run, whole = run, run.dataset.without_test()
         self.data = whole.subset(min(len(whole.train), MAX_TRAIN), min(len(whole.val), MAX_VAL))
         counts = np.bincount(self.data.val.y)
         self.weights = 1 / (counts[self.data.val.y] * np.count_nonzero(counts))
@@ -60,7 +61,7 @@ class Probes:
         net: nn.Network | None = None,
         data: Dataset | None = None,
         optimizer: optim.Optimizer | None = None,
-        rate_factor: float = 1,
+        rate_factor: float | Schedule = 1,
         steps: int | None = None,
     ) -> float:
         """The score of the run started again, with whatever is given here changed."""
@@ -90,15 +91,16 @@ class Probes:
 
 
 class Rescaled:
-    """Any optimizer, with each step multiplied by `factor`."""
+    """Any optimizer, with each step multiplied by `factor`: a number or a schedule."""
 
-    def __init__(self, optimizer: optim.Optimizer, factor: float) -> None:
-        self.optimizer, self.factor = optimizer, factor
+    def __init__(self, optimizer: optim.Optimizer, factor: float | Schedule) -> None:
+        self.optimizer, self.factor, self.t = optimizer, factor, 0
 
     def step(self, x: Array, grad: Array) -> None:
         moved = x.astype(float)  # in float32 a tiny step would round to nothing
         self.optimizer.step(moved, grad)
-        x += self.factor * (moved - x)
+        x += (self.factor(self.t) if callable(self.factor) else self.factor) * (moved - x)
+        self.t += 1
 
 
 def last(updates: Steps) -> Run:

@@ -3,11 +3,12 @@
 import copy
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from course_lib import nn
+from course_lib import nn, optim
 from course_lib.analysis.diagnosis.probes import MAX_STEPS, Probes
 from course_lib.analysis.diagnosis.report import Cause
 from course_lib.analysis.layers import LayerStats, layer_stats
@@ -25,7 +26,7 @@ def tried(probes: Probes, name: str, sign: str, cure: str, score: float) -> Caus
 def seen(probes: Probes, name: str, sign: str, cure: str, score: float) -> Cause:
     """A visible fault ranks first if its cure works, since a new rate can mask many faults."""
     cause = tried(probes, name, sign, cure, score)
-    return Cause(name, cause.evidence, 1 + cause.score if cause.score > CURED else 0.45)
+    return replace(cause, score=1 + cause.score if cause.score > CURED else 0.45)
 
 
 def inputs(probes: Probes) -> Causes:
@@ -120,22 +121,29 @@ def rate(probes: Probes) -> Causes:
         factor, score = best_factor(probes, 10)
         yield tried(probes, "rate too low", sign, f"At {factor:g} times the rate the run", score)
 
-    steps = max(probes.steps // 4, 1)
-    score = probes.retrain(run.net, optimizer=run.optimizer, rate_factor=0.1, steps=steps)
-    cure = f"After {steps} more steps at a tenth of its last rate, the network"
-    settled = tried(probes, "no decay", "", cure, score)
-    # If settling down is enough, the high rate did no lasting harm, and decay is the better cure.
-    yield Cause(settled.name, settled.evidence, settled.score + 0.3 * (settled.score > CURED))
 
+def decay(probes: Probes) -> Causes:
+    run = probes.run
+    if run.status == "diverged" or "lr" in getattr(run.optimizer, "schedules", ()):
+        return
+    steps = max(probes.steps // 4, 1)
+    scores = {
+        f"After {steps} more steps at a tenth of the rate, the network": probes.retrain(
+            run.net, optimizer=run.optimizer, rate_factor=0.1, steps=steps
+        ),
+        "With cosine decay the run": probes.retrain(rate_factor=optim.Cosine(1, probes.steps)),
+    }
+    cure = max(scores, key=scores.__getitem__)
+    cause = tried(probes, "no decay", "The rate never falls.", cure, scores[cure])
+    # If settling down is enough, the high rate did no lasting harm, and decay is the better cure.
+    yield replace(cause, score=cause.score + 0.4 * (cause.score > CURED))
+
+
+def length(probes: Probes) -> Causes:
     if probes.steps < MAX_STEPS / 3:
-        longer = tried(
-            probes,
-            "too few steps",
-            "",
-            f"Given {MAX_STEPS} steps, the run",
-            probes.retrain(steps=MAX_STEPS),
-        )
-        yield Cause(longer.name, longer.evidence, min(longer.score, 0.9))
+        score = probes.retrain(steps=MAX_STEPS)
+        cause = tried(probes, "too few steps", "", f"Given {MAX_STEPS} steps, the run", score)
+        yield replace(cause, score=min(cause.score, 0.9))
 
 
 def best_factor(probes: Probes, stride: float) -> tuple[float, float]:
@@ -172,14 +180,14 @@ def capacity(probes: Probes) -> Causes:
             f"A hidden layer has only {min(widths)} unit(s)." if widths else "No layer is hidden."
         )
         cause = tried(probes, "model too small", sign, cure, probes.retrain(probes.plain_net()))
-        yield Cause(cause.name, cause.evidence, min(cause.score, 0.85))
+        yield replace(cause, score=min(cause.score, 0.85))
     if len(widths) > 6:
         sign = f"The network has {len(widths)} hidden layers."
         cause = tried(probes, "hard to optimise", sign, cure, probes.retrain(probes.plain_net()))
-        yield Cause(cause.name, cause.evidence, min(cause.score, 0.7))
+        yield replace(cause, score=min(cause.score, 0.7))
 
 
-SUSPECTS = inputs, start, regularisation, rate, deaths, capacity
+SUSPECTS = inputs, start, regularisation, rate, decay, length, deaths, capacity
 
 
 def stats_of(probes: Probes, net: nn.Network) -> list[LayerStats]:
