@@ -1,0 +1,62 @@
+"""Answers as learners write them, sharing no code with the references or the known mistakes."""
+
+import numpy as np
+import pytest
+
+from course_lib.lessons.hyperparameters import exercises, experiments, labs
+
+
+def edge_by_ratio(best, low, high):
+    margin = (high / low) ** 0.1
+    return int(best >= high / margin) - int(best <= low * margin)
+
+
+def linear_edge(best, low, high):
+    margin = (high - low) / 10
+    return int(best > high - margin) - int(best < low + margin)
+
+
+def report_by_key(val_scores, test_score):
+    finished = [i for i, score in enumerate(val_scores) if not np.isnan(score)]
+    return test_score(max(finished, key=lambda i: val_scores[i]))
+
+
+@pytest.mark.parametrize(
+    "exercise, answer, outcome",
+    [
+        (exercises.sampler, lambda a, b, n, rng: b * (a / b) ** rng.random(n), "passed"),
+        (exercises.sampler, lambda a, b, n, r: list(a * (b / a) ** r.random(n)), "passed"),
+        (exercises.sampler, lambda a, b, n, r: a + (b - a) * r.random(n), "the values are uniform"),
+        (
+            exercises.sampler,
+            lambda a, b, n, rng: 10 ** rng.uniform(np.log(a), np.log(b), n),
+            "two bases are mixed",
+        ),
+        (exercises.sampler, lambda a, b, n, rng: a * (b / a) ** rng.random(), "wrong"),
+        (exercises.edge_rule, edge_by_ratio, "passed"),
+        (exercises.edge_rule, linear_edge, "measured on a linear scale"),
+        (exercises.report_bug, report_by_key, "passed"),
+        (exercises.report_bug, lambda val, test: test(val.argmax()), "an abandoned trial wins"),
+        (exercises.narrow_down, {"lr": [0.2, 2], "l2": [1e-6, 1e-3]}, "passed"),
+        (exercises.narrow_down, {"lr": (0.01, 0.2), "l2": (1e-6, 0.01)}, "rates too low"),
+        (exercises.narrow_down, {"lr": (2, 10), "l2": (1e-6, 1e-4)}, "rates too high"),
+        (exercises.narrow_down, {"lr": (0.3, 1), "l2": (1e-3, 1)}, "L2 too strong"),
+        (exercises.narrow_down, {"lr": (0.5, 0.6), "l2": (1e-6, 1e-4)}, "too narrow"),
+        (exercises.narrow_down, {"lr": 0.5, "l2": (0, 1e-4)}, "wrong"),
+    ],
+)
+def test_answers(exercise, answer, outcome):
+    verdict = exercise.check(answer)
+    assert (verdict.mistake or verdict.status) == outcome, verdict
+
+
+def test_sliders_that_cross_or_meet_still_search_and_blow_ups_are_explained(fashion14):
+    lab = labs.budget_lab(fashion14.subset(val=200))
+    lab.set(lr_low=10, lr_high=5, l2_low=1e-6, l2_high=1e-6)
+    lab.advance()
+    assert lab.error is None and "32 abandoned, since too high a rate" in lab.caption
+
+
+def test_a_winner_is_chosen_on_one_score_and_measured_on_the_other():
+    seen, fresh = experiments.winners_scores(np.array([[2.0, 3, 1]]), np.array([[5.0, 4, 9]]))
+    assert seen.tolist() == [2, 3, 3] and fresh.tolist() == [5, 4, 4]
