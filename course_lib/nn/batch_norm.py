@@ -13,7 +13,13 @@ Report = Callable[[Array, Array, int], None]
 
 
 @kernel
-def batchnorm(x: Array, gamma: Array, beta: Array, *, report: Report | None = None) -> Output:
+def batchnorm(
+    x: Array,
+    gamma: Array,
+    beta: Array,
+    *,
+    report: Report | None = None,
+) -> Output:
     """y = gamma * x_hat + beta, where x_hat = (x - mean) / sqrt(variance + EPS).
 
     Each column uses its own mean and variance over this batch.
