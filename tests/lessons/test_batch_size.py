@@ -1,0 +1,87 @@
+"""Answers as learners write them, sharing no code with the references or the known mistakes."""
+
+import math
+
+import numpy as np
+import pytest
+
+from course_lib.lessons.batch_size import exercises, experiments, labs
+
+
+def looped_noise(grads, full):
+    return math.sqrt(sum(math.dist(row, full) ** 2 for row in grads) / len(grads))
+
+
+def weighted_chunks(gradient, X, y, chunk):
+    parts = np.array_split(np.arange(len(y)), math.ceil(len(y) / chunk))
+    grads = [gradient(X[rows], y[rows]) for rows in parts]
+    return np.average(grads, axis=0, weights=[len(rows) for rows in parts])
+
+
+def counts_rows(gradient, X, y, chunk):
+    starts = range(0, len(y), chunk)
+    return sum(gradient(X[i : i + chunk], y[i : i + chunk]) for i in starts) / len(X)
+
+
+@pytest.mark.parametrize(
+    "exercise, answer, outcome",
+    [
+        (exercises.noise, looped_noise, "passed"),
+        (exercises.noise, lambda g, f: np.square(g - f).sum() ** 0.5, "summed over the batches"),
+        (exercises.accumulation_bug, weighted_chunks, "passed"),
+        (exercises.accumulation_bug, counts_rows, "divided twice"),
+        (exercises.accumulation_bug, lambda f, X, y, chunk: f(X, y), "wrong"),
+        (exercises.scaling, lambda n, b, lr, top: np.clip(n / b * lr, 0, top), "passed"),
+        (exercises.scaling, lambda n, b, lr, top: n / b * lr, "no ceiling"),
+        (exercises.forty_updates, {"lr": 0.4, "momentum": 0.8}, "passed"),
+        (exercises.forty_updates, {"lr": 0.1, "momentum": 0}, "steps too short"),
+        (exercises.forty_updates, {"lr": 0.01, "momentum": 0.9}, "steps too short"),
+        (exercises.forty_updates, {"lr": 0.6, "momentum": 0}, "too little momentum"),
+        (exercises.forty_updates, {"lr": 0.1, "momentum": 0.97}, "too much momentum"),
+        (exercises.forty_updates, {"lr": 5, "momentum": 0}, "it blew up"),
+    ],
+)
+def test_answers(exercise, answer, outcome):
+    verdict = exercise.check(answer)
+    assert (verdict.mistake or verdict.status) == outcome, verdict
+
+
+def test_the_clouds_centre_is_the_full_gradient(fashion14):
+    few = fashion14.subset(train=200)
+    full = experiments.all_at_once(experiments.make_net(few), few.train.X, few.train.y)
+    centre = experiments.example_gradients(few, 0).mean(axis=0)
+    assert centre == pytest.approx([np.linalg.norm(full), 0], abs=1e-3)
+
+
+def test_the_timer_runs_the_given_function_at_each_size(fashion14):
+    seen = set()
+
+    def gradient(net, X, y):
+        seen.add(len(X))
+        return np.zeros_like(net.params)
+
+    assert experiments.seconds_per_update(gradient, fashion14, [1, 50]).shape == (2,)
+    assert seen == {1, 50}
+
+
+def test_a_learners_rule_sets_the_rates(fashion14):
+    lab = labs.scaling_lab(fashion14, lambda size, base, lr, top: top / 2)
+    lab.advance()
+    assert {lr for _, lr, _ in lab.result["your rule"]} == {0.25}
+
+
+def test_the_sweep_names_its_first_blow_up(fashion14):
+    lab = labs.scaling_lab(fashion14)
+    lab.set(lr=0.05)
+    lab.advance()
+    assert "at a batch of 200, where it is 1:" in lab.caption
+
+
+def test_divergence_is_explained_and_a_lower_rate_recovers(fashion14):
+    lab = labs.race_lab(fashion14)
+    lab.set(lr=10)
+    lab.advance()
+    assert f"Diverged at step {lab.result.run.step}" in lab.caption
+    lab.set(lr=0.5)
+    lab.advance()
+    assert lab.result.run.val_accuracy > 0.7
