@@ -87,7 +87,7 @@ class Results:
         return space
 
     def __repr__(self) -> str:
-        lines = [f"Search of {self.planned} trials. {len(self.ranked)} finished; the best:"]
+        lines = [f"Search of {self.planned} trials. {len(self.ranked)} finished."]
         for trial in self.ranked[:5]:
             settings = "  ".join(f"{name} {value:<8.3g}" for name, value in trial.settings.items())
             lines.append(f"  {settings}  validation accuracy {trial.val_accuracy:.1%}")

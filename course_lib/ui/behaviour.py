@@ -56,7 +56,7 @@ def forward_and_backward(*gradients: str) -> Observer:
 
 def require_unchanged(before: Case, after: Case) -> None:
     for name, value in before.items():
-        if isinstance(value, np.ndarray) and not np.array_equal(value, after[name]):
+        if isinstance(value, np.ndarray) and value.tobytes() != after[name].tobytes():
             raise BrokenPromise(
                 f"It changed its argument {name}, which the caller still needs. "
                 "Build a new array: -=, *= and methods that work in place write into the old one."
@@ -98,10 +98,8 @@ def close(a: Array, b: Array, tolerance: float) -> bool:
     return bool(np.allclose(a, b, rtol=tolerance, atol=floor, equal_nan=True))
 
 
-def evidence(case: Case, expected: Outcome, actual: Outcome, tolerance: float) -> str:
+def evidence(case: Case, expected: dict[str, Array], actual: Outcome, tolerance: float) -> str:
     """The input, and the first thing that came out wrong."""
-    if isinstance(expected, Exception):
-        raise expected
     lines = [labelled(f"{name} = ", value) for name, value in case.items()]
     if isinstance(actual, Exception):
         problem = str(actual) if isinstance(actual, BrokenPromise) else describe(actual)

@@ -99,6 +99,8 @@ class CodeExercise(Exercise):
 
         actual = behaviour(answer)
         for case, got, expected in zip(cases, actual, behaviour(self.reference), strict=True):
+            if isinstance(expected, Exception):
+                raise RuntimeError(f"this exercise's own reference fails: {expected!r}")
             if not agree(got, expected, self.tolerance):
                 proof = evidence(case, expected, got, self.tolerance)
                 break

@@ -104,3 +104,9 @@ def test_a_kernel_is_checked_forward_and_backward():
     assert exercise.check(right).passed
     wrong = exercise.check(lambda x, slope: (right(x, slope)[0], lambda dy: dy))
     assert "dx:\n  expected [2, 5]" in wrong.evidence
+
+
+def test_nan_in_a_case_and_a_broken_reference_pass_nothing_wrong():
+    with_nan = replace(EXERCISE, cases=lambda rng: [{"x": np.array([1, np.nan])}])
+    assert with_nan.check(double).passed and not with_nan.check(lambda x: x).passed
+    assert not replace(EXERCISE, reference=lambda x: x[9]).check(lambda x: x[9]).passed
