@@ -3,10 +3,10 @@ BIN := .venv/bin
 # Jupyter finds its kernel on the PATH.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: lab test test-browser lint notebooks bench
+.PHONY: lab test test-browser test-install test-conda test-lowest lint notebooks site bench
 
 lab: .venv/installed-test
-	$(BIN)/python scripts/open_lessons.py $(ARGS)
+	$(BIN)/course-lib start my_lessons $(ARGS)
 
 test: .venv/installed-test
 	$(BIN)/python -m pytest -n 2 --dist loadfile --nbval --nbval-current-env tests notebooks
@@ -22,6 +22,27 @@ lint: .venv/installed-dev
 
 notebooks: .venv/installed-test
 	$(BIN)/python scripts/build_notebooks.py $(LESSONS)
+
+site: .venv/installed-site
+	$(BIN)/python -m sphinx --fail-on-warning --fresh-env --conf-dir site . build/site
+
+# Builds a wheel, and uses it from outside the checkout.
+test-install: .venv/installed-test
+	$(BIN)/python -m pytest tests/install
+
+# Strict nbval and the browser tests, with conda-forge's newest versions and with our oldest.
+ELSEWHERE := -m pytest -n 2 --dist loadfile --nbval --nbval-current-env notebooks tests/browser
+test-conda:
+	micromamba create --yes --prefix $(CURDIR)/build/conda --file environment.yml
+	build/conda/bin/python -m pip install playwright
+	micromamba run --prefix $(CURDIR)/build/conda python $(ELSEWHERE)
+
+test-lowest: | $(BIN)/pip
+	$(BIN)/python -m pip install uv
+	$(BIN)/uv venv --clear --python $(BIN)/python build/lowest
+	$(BIN)/uv pip install --python build/lowest --resolution lowest-direct --editable ".[test]"
+	$(BIN)/uv pip install --python build/lowest playwright
+	PATH="$(CURDIR)/build/lowest/bin:$$PATH" build/lowest/bin/python $(ELSEWHERE)
 
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks.training_step

@@ -107,7 +107,7 @@ def jupyter(width: int = 1280, height: int = 900, scale: float = 1) -> Iterator[
         settings = home / "CONFIG/lab/user-settings/@jupyterlab/apputils-extension"
         settings.mkdir(parents=True)
         (settings / "notification.jupyterlab-settings").write_bytes(b'{"fetchNews": "false"}')
-        command = [sys.executable, ROOT / "scripts" / "open_lessons.py", "--folder", home / "work"]
+        command = [sys.executable, "-m", "course_lib.cli", "start", home / "work"]
         with (home / "log").open("wb") as log:
             server = subprocess.Popen(
                 [*command, "--no-browser", "--expose-app-in-browser"],

@@ -80,7 +80,12 @@ class CodeExercise(Exercise):
     observer: Observer
     mistakes: Sequence[Mistake] = ()
     planted: Any = None
+    off_limits: Sequence[Any] = ()  # library code that, like the reference, earns no marks
     tolerance: float = 1e-4
+
+    def behaviour(self, code: Any, seed: int = 0) -> list[Outcome]:
+        cases = self.cases(np.random.default_rng(seed))
+        return [observe(self.observer, code, case) for case in cases]
 
     def _judge(self, answer: Any, seed: int) -> Verdict:
         if not callable(answer):
@@ -90,15 +95,12 @@ class CodeExercise(Exercise):
             )
         cases = self.cases(np.random.default_rng(seed))
 
-        def behaviour(code: Any) -> list[Outcome]:
-            return [observe(self.observer, code, case) for case in cases]
-
         def acts_like(code: Any) -> bool:
-            pairs = zip(actual, behaviour(code), strict=True)
+            pairs = zip(actual, self.behaviour(code, seed), strict=True)
             return all(agree(mine, theirs, self.tolerance) for mine, theirs in pairs)
 
-        actual = behaviour(answer)
-        for case, got, expected in zip(cases, actual, behaviour(self.reference), strict=True):
+        actual, wanted = self.behaviour(answer, seed), self.behaviour(self.reference, seed)
+        for case, got, expected in zip(cases, actual, wanted, strict=True):
             if isinstance(expected, Exception):
                 raise RuntimeError(f"this exercise's own reference fails: {expected!r}")
             if not agree(got, expected, self.tolerance):

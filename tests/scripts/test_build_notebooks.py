@@ -3,19 +3,7 @@
 import nbformat
 import pytest
 
-from scripts.build_notebooks import SOURCES, build
-from scripts.open_lessons import copy_lessons
-
-
-def test_opening_the_lessons_again_keeps_the_learners_work(tmp_path, capsys):
-    folder = tmp_path / "我的 课程"
-    copy_lessons(folder)
-    first, second, *_ = sorted(folder.iterdir())
-    first.write_bytes(b"my work")
-    second.unlink()
-    copy_lessons(folder)
-    assert first.read_bytes() == b"my work" and len(list(folder.iterdir())) == len(SOURCES)
-    assert f"Kept your {first.name}" in capsys.readouterr().out
+from scripts.build_notebooks import build
 
 
 def test_a_build_is_repeatable_and_leaves_an_edited_notebook_alone(tmp_path):

@@ -1,0 +1,1 @@
+"""Handing the lessons out, and grading them."""

@@ -1,0 +1,69 @@
+"""The `course-lib` command."""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from course_lib.checks import require_count
+from course_lib.classroom.handout import copy_lessons, find_lesson
+
+JUPYTER_OPTIONS = [
+    "--ip=127.0.0.1",
+    "--allow-root",  # for containers; the server still asks for its token
+    "--ServerApp.kernel_websocket_connection_class=course_lib.server.PromptConnection",
+    "--LabApp.news_url=None",  # these three keep JupyterLab off the network
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    "--LabApp.extension_manager=readonly",
+]
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("course-lib", description="No command overwrites a file.")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def folder(text: str) -> Path:
+        return Path(text).expanduser()
+
+    copy = commands.add_parser("copy", help="write the lessons to a folder")
+    copy.add_argument("folder", type=folder, metavar="DIR")
+    start = commands.add_parser(
+        "start",
+        help="copy the lessons and open JupyterLab on them",
+        epilog="Other options go to JupyterLab. Join their values with =, as in --port=8890.",
+    )
+    start.add_argument("folder", type=folder, metavar="DIR", nargs="?", default="my_lessons")
+    assignment = commands.add_parser("assignment", help="make an nbgrader source notebook")
+    assignment.add_argument("lesson", metavar="LESSON", help="such as 05 or optimizers")
+    assignment.add_argument("folder", type=folder, metavar="DIR", help="the nbgrader course folder")
+    assignment.add_argument("--points", type=int, default=1, help="for each exercise (default: 1)")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a folder's name may not fit the locale
+        sys.stdout.reconfigure(errors="backslashreplace")
+    parser = make_parser()
+    arguments, extra = parser.parse_known_args(argv)
+    if extra and (arguments.command != "start" or not all(x.startswith("-") for x in extra)):
+        parser.error(f"unrecognized arguments: {' '.join(extra)}")
+    try:
+        if arguments.command == "assignment":
+            from course_lib.classroom.assignment import write_assignment
+
+            require_count("--points", arguments.points)
+            write_assignment(find_lesson(arguments.lesson), arguments.folder, arguments.points)
+        else:
+            copy_lessons(arguments.folder)
+    except (OSError, ValueError) as error:
+        parser.exit(1, f"course-lib: {error}\n")
+    if arguments.command == "start":
+        from jupyterlab.labapp import LabApp
+
+        root = f"--ServerApp.root_dir={arguments.folder.resolve()}"
+        LabApp.launch_instance([root, *JUPYTER_OPTIONS, *extra])
+
+
+if __name__ == "__main__":
+    main()
