@@ -15,7 +15,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from course_lib.classroom.handout import write_new
 from course_lib.ui.display import source_of
-from course_lib.ui.exercise import CodeExercise, Exercise
+from course_lib.ui.exercise import Exercise
 
 CHECK = re.compile(r"^exercises\.(\w+)\.check\((\w+)\).*$", re.MULTILINE)
 FOLDED = re.compile(r"\s*<details>.*?</details>", re.DOTALL)
@@ -65,7 +65,7 @@ def graded_cells(
     )
     call = f"require_pass(exercises.{name}, {variable}"
     test = f"from course_lib.classroom.marks import require_pass\n\n{call})"
-    if isinstance(exercise, CodeExercise):  # a target is judged on the run that it was tuned on
+    if callable(exercise.reference):  # settings are judged only on the run that they were tuned on
         seeds = [secrets.randbelow(10**9) for _ in range(3)]
         test += f"\n### BEGIN HIDDEN TESTS\n{call}, seeds={seeds})\n### END HIDDEN TESTS"
     return [

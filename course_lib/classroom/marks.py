@@ -2,13 +2,13 @@
 
 import inspect
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
 from course_lib import nn, optim
-from course_lib.ui.exercise import CodeExercise, Exercise
+from course_lib.ui.exercise import Exercise
 
 LIBRARY = str(Path(__file__).parent.parent)
 Place = tuple[str, int]  # a file and a line
@@ -16,7 +16,7 @@ Place = tuple[str, int]  # a file and a line
 
 def require_pass(exercise: Exercise, answer: Any, seeds: Sequence[int] = (0,)) -> None:
     """Raise AssertionError unless `answer` is your own work and passes on each seed's inputs."""
-    if isinstance(exercise, CodeExercise) and borrows(exercise, answer):
+    if callable(exercise.reference) and borrows(exercise, answer):
         raise AssertionError("This is, or calls, the library's own answer. Write it yourself.")
     for seed in seeds:
         verdict = exercise.check(answer, seed)
@@ -24,34 +24,43 @@ def require_pass(exercise: Exercise, answer: Any, seeds: Sequence[int] = (0,)) -
             raise AssertionError(repr(verdict))
 
 
-def borrows(exercise: CodeExercise, answer: Any) -> bool:
-    """Whether `answer` is library code, or runs library code that would itself be an answer."""
-    if library_code(answer):
+def borrows(exercise: Exercise, answer: Any) -> bool:
+    """Whether `answer` is library code, or leans on library code that would itself be an answer."""
+    own = places(getattr(answer, "func", answer))  # looks inside a functools.partial
+    if any(file.startswith(LIBRARY) for file, _ in own):
         return True
-    called: set[Place] = set()
+    used = calls_from(own, lambda: exercise.check(answer))
+    used.update(*map(places, getattr(answer, "__mro__", ())[1:]))
+    used = {(file, line) for file, line in used if file.startswith(LIBRARY)}
+    public = [getattr(package, name) for package in (nn, optim) for name in package.__all__]
+    answers = filter(exercise.check, (each for each in public if used & places(each)))
+    return any(used & places(each) for each in [exercise.reference, *exercise.off_limits, *answers])
 
-    def note_call(frame: FrameType, event: str, argument: Any) -> None:
-        called.add(place(frame.f_code))
+
+def calls_from(callers: set[Place], action: Callable[[], Any]) -> set[Place]:
+    """The functions that run during `action`, while one of `callers` is running."""
+    called, depth = set(), 0
+
+    def note(frame: FrameType, event: str, argument: Any) -> None:
+        nonlocal depth
+        if place(frame.f_code) in callers:
+            depth += (event == "call") - (event == "return")
+        elif depth:
+            called.add(place(frame.f_code))
 
     previous = sys.getprofile()
-    sys.setprofile(note_call)
+    sys.setprofile(note)
     try:
-        exercise.behaviour(answer)
-    except NotImplementedError:
-        return False
+        action()
     finally:
         sys.setprofile(previous)
-    public = [getattr(package, name) for package in (nn, optim) for name in package.__all__]
-    used = [each for each in public if called & library_code(each)]
-    banned = [exercise.reference, *exercise.off_limits, *filter(exercise.check, used)]
-    return any(called & library_code(each) for each in banned)
+    return called
 
 
-def library_code(thing: Any) -> set[Place]:
-    """Where in the library a function is written, or the methods that a class itself defines."""
+def places(thing: Any) -> set[Place]:
+    """Where a function is written, or the methods that a class itself defines."""
     parts = vars(thing).values() if inspect.isclass(thing) else [thing]
-    codes = [inspect.unwrap(part).__code__ for part in parts if inspect.isfunction(part)]
-    return {place(code) for code in codes if code.co_filename.startswith(LIBRARY)}
+    return {place(inspect.unwrap(part).__code__) for part in parts if inspect.isfunction(part)}
 
 
 def place(code: CodeType) -> Place:

@@ -30,6 +30,7 @@ class Exercise:
     reference: Any
     hints: Sequence[str]
     lesson: str
+    off_limits: Sequence[Any] = ()  # library code that, like the reference, earns no marks
     _hints_given: int = field(default=0, init=False, repr=False)
 
     def check(self, answer: Any, seed: int = 0) -> Verdict:
@@ -80,7 +81,6 @@ class CodeExercise(Exercise):
     observer: Observer
     mistakes: Sequence[Mistake] = ()
     planted: Any = None
-    off_limits: Sequence[Any] = ()  # library code that, like the reference, earns no marks
     tolerance: float = 1e-4
 
     def behaviour(self, code: Any, seed: int = 0) -> list[Outcome]:

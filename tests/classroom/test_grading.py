@@ -6,14 +6,15 @@ import sys
 import nbformat
 import pytest
 
-from course_lib import nn, optim
+from course_lib import data, nn, optim
 from course_lib.classroom.assignment import CHECK, as_assignment
 from course_lib.classroom.handout import lessons
 from course_lib.classroom.marks import require_pass
 from course_lib.cli import main
 from course_lib.lessons.activations.exercises import write_relu
+from course_lib.lessons.dropout.exercises import inverted
 from course_lib.lessons.optimizers.exercises import adam
-from course_lib.ui import CodeExercise
+from course_lib.lessons.preprocessing.exercises import whitening
 
 
 @pytest.mark.parametrize("lesson", lessons(), ids=lambda lesson: lesson.stem)
@@ -25,7 +26,7 @@ def test_model_answers_earn_their_marks_and_the_librarys_own_do_not(lesson):
     assert not any("<details>" in cell.source or CHECK.search(cell.source) for cell in cells)
     for i in graded:
         exercise = getattr(exercises, cells[i].metadata.nbgrader.grade_id)
-        if isinstance(exercise, CodeExercise):
+        if callable(exercise.reference):
             region = cells[i - 1].source.split("### BEGIN SOLUTION")[1].split("### END")[0]
             exec(f"{region}\n{cells[i].source}", {"exercises": exercises, "__name__": "student"})
             with pytest.raises(AssertionError, match="library's own"):
@@ -37,7 +38,13 @@ class InheritedAdam(optim.Adam):
 
 
 @pytest.mark.parametrize(
-    "exercise, answer", [(write_relu, lambda x: nn.relu(x)), (adam, InheritedAdam)]
+    "exercise, answer",
+    [
+        (write_relu, lambda x: nn.relu(x)),
+        (adam, InheritedAdam),
+        (inverted, lambda x, **settings: nn.dropout(x, **settings)),
+        (whitening, lambda X_train, X: data.Whiten().fit(X_train).transform(X)),
+    ],
 )
 def test_wrapping_the_library_earns_nothing(exercise, answer):
     assert exercise.check(answer).passed

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from course_lib import ui
+from course_lib import data, ui
 from course_lib.checks import Array
 from course_lib.lessons.preprocessing import experiments
 from course_lib.ui import Mistake, Verdict
@@ -83,6 +83,7 @@ def floats_in_place(X_train: Array, X: Array) -> Array:
 
 standardize_bug = ui.CodeExercise(
     reference=standardize,
+    off_limits=[data.Standardize],
     planted=standardize_in_place,
     observer=ui.returns("standardised X"),
     cases=standardize_cases,
@@ -172,6 +173,7 @@ def whiten_with(rule: Callable[[Array, Array, Array], Array]) -> Callable[[Array
 
 whitening = ui.CodeExercise(
     reference=whiten,
+    off_limits=[data.Whiten],
     observer=watch_whitening,
     cases=whitening_cases,
     tolerance=1e-3,
