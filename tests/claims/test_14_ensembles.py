@@ -79,6 +79,7 @@ def test_two_points_at_a_constant_rate_and_under_one_with_a_schedule(members, fa
     assert 0.013 < constant[-1] - constant[0] < 0.03
     assert 0.002 < cosine[-1] - cosine[0] < 0.01
     assert abs(cosine[0] - constant[-1]) < 0.01
+    assert max(abs(constant[4] - constant[3]), abs(cosine[4] - cosine[3])) < 0.004
     assert np.diff(constant).argmax() == 0 and cosine[1] - cosine[0] > np.diff(cosine)[1:].mean()
 
 
@@ -160,7 +161,7 @@ def test_shrinking_the_weights_a_little_lowers_the_loss(members, score):
 
 
 def test_stale_statistics_give_away_part_of_the_gain(fashion14, seed, score):
-    def losses(lr):
+    def scores(lr):
         average = training.RunningAverage(0.995)
         updates = experiments.member_steps(fashion14, seed, lr=lr, batchnorm=True)
         last = finish(average.watch(updates)).net
@@ -168,9 +169,9 @@ def test_stale_statistics_give_away_part_of_the_gain(fashion14, seed, score):
         stale.params = average.params
         fresh = training.with_parameters(last, average.params, fashion14.train.X)
         assert score(stale)[1] > 0.83
-        return [score(net)[0] for net in (last, stale, fresh)]
+        return [score(net) for net in (last, stale, fresh)]
 
-    last, stale, fresh = losses(0.5)
-    assert fresh < min(stale, last) - 0.005
-    _, gentle_stale, gentle_fresh = losses(0.1)
-    assert gentle_stale - gentle_fresh < 0.03
+    last, stale, fresh = scores(0.5)
+    assert fresh[0] < min(stale[0], last[0]) - 0.005
+    _, gentle_stale, gentle_fresh = scores(0.1)
+    assert gentle_fresh[1] - gentle_stale[1] < fresh[1] - stale[1]

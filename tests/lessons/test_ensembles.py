@@ -14,6 +14,15 @@ def losses_with(pool):
     return lambda probs, y: (np.mean([entropy(p, y) for p in probs]), entropy(pool(probs), y))
 
 
+def all_pairs(probs, y):
+    return np.mean([-np.log(p[:, y]) for p in probs]), np.mean(-np.log(probs.mean(0)[:, y]))
+
+
+def totals(probs, y):
+    right = np.array([[row[label] for row, label in zip(p, y, strict=True)] for p in probs])
+    return -np.log(right).sum() / len(probs), -np.log(right.mean(0)).sum()
+
+
 def saving(keep):
     def mean(snapshots, every):
         saved = [keep(params) for step, params in snapshots if step % every == 0]
@@ -48,6 +57,8 @@ class Uncorrected:
     [
         (exercises.losses, losses_with(lambda p: sum(p) / len(p)), "passed"),
         (exercises.losses, losses_with(sum), "sum for mean"),
+        (exercises.losses, totals, "summed over the examples"),
+        (exercises.losses, all_pairs, "every example is paired with every label"),
         (exercises.checkpoint_bug, saving(np.array), "passed"),
         (exercises.checkpoint_bug, saving(lambda params: params[:]), "not attempted"),
         (exercises.running_average, Weighted, "passed"),

@@ -58,6 +58,17 @@ losses = ui.CodeExercise(
             lambda p, y: (two_losses(p, y)[0], -np.log(right_class(p, y).mean())),
         ),
         Mistake(
+            "summed over the examples",
+            "A loss is the mean over the examples, so that it does not grow with their number.",
+            lambda p, y: tuple(len(y) * loss for loss in two_losses(p, y)),
+        ),
+        Mistake(
+            "every example is paired with every label",
+            "Indexing with `[:, :, labels]` gives shape (M, N, N). To take one class for each "
+            "example, index the examples too, with `np.arange(len(labels))`.",
+            lambda p, y: (-np.log(p[:, :, y]).mean(), -np.log(p.mean(axis=0)[:, y]).mean()),
+        ),
+        Mistake(
             "softmax applied twice",
             "A mean of probabilities already adds up to 1, and needs no softmax.",
             pooled(lambda p: nn.softmax(p.mean(axis=0))),
@@ -118,11 +129,11 @@ checkpoint_bug = ui.CodeExercise(
     ],
     hints=[
         "Print `saved` just before the `return`. How many different rows does it hold?",
-        "An optimizer changes `params` in place. `params[:]` and `np.asarray(params)` still share "
-        "its memory; `params.copy()` does not.",
+        "An optimizer changes `params` in place. `[:]` copies a list, but a slice of an array "
+        "shares its memory. `params.copy()` does not.",
     ],
-    lesson="The bug was that the list held the same array again and again, and training went on "
-    "changing it. A checkpoint has to be a copy.",
+    lesson="The bug was that `params[:]` is a view of the array that training goes on changing. "
+    "As with early stopping in lesson 13, a checkpoint has to be a real copy.",
 )
 
 
