@@ -49,6 +49,8 @@ bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks.gradient_checkers
 	$(BIN)/python -m benchmarks.run_all
 	$(BIN)/python -m benchmarks.slider_to_pixels
+	$(BIN)/python -m benchmarks.diagnosis
+	$(BIN)/python -m benchmarks.classroom
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
