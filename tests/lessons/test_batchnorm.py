@@ -26,6 +26,21 @@ def staged(x, gamma, beta, through_variance=True):
     return gamma * centred * inverse + beta, backward
 
 
+def swapped(x, gamma, beta):
+    y, backward = staged(x, gamma, beta)
+    return y, lambda dy: [backward(dy)[i] for i in (0, 2, 1)]
+
+
+def without_axis(x, gamma, beta):
+    y, backward = staged(x, gamma, beta)
+    x_hat, s = (y - beta) / gamma, np.sqrt(x.var(0) + 1e-5)
+
+    def dx(g):
+        return (g - g.mean() - x_hat * (g * x_hat).mean()) / s
+
+    return y, lambda dy: (dx(dy * gamma), *backward(dy)[1:])
+
+
 def centre(x, running, decay, training):
     if training:
         return x - x.mean(0), running + (1 - decay) * (x.mean(0) - running)
@@ -38,12 +53,18 @@ def centre(x, running, decay, training):
         (exercises.forward, by_columns, "passed"),
         (exercises.forward, lambda x, g, b: g * (x - x.mean(0)) / x.std(0) + b,
          "epsilon is missing"),
+        (exercises.forward, lambda x, g, b: g * (x - x.mean(0)) / (x.var(0) + 10e-5) ** 0.5 + b,
+         "epsilon is ten times too large"),
         (exercises.backward, staged, "passed"),
+        (exercises.backward, swapped, "dgamma and dbeta are swapped"),
+        (exercises.backward, without_axis, "the means in dx mix the columns"),
         (exercises.backward, lambda *arrays: staged(*arrays, through_variance=False),
          "the route through the spread is missing"),
         (exercises.modes_bug, centre, "passed"),
         (exercises.modes_bug, lambda x, r, d, t: centre(x, r, 1 - d, t),
          "decay is the wrong way round"),
+        (exercises.modes_bug, lambda x, r, d, t: (centre(x, r, d, t)[0], centre(x, r, d, True)[1]),
+         "evaluation changes the running mean"),
         (exercises.rescue, {"lr": 0.8, "momentum": 0}, "passed"),
         (exercises.rescue, {"lr": 0.1, "momentum": 0}, "the steps are too small"),
         (exercises.rescue, {"lr": 10, "momentum": 0}, "the steps are too large"),

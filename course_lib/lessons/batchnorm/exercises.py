@@ -68,6 +68,11 @@ forward = ui.CodeExercise(
             divided_by(lambda x: x.std(axis=0) + EPS),
         ),
         Mistake(
+            "epsilon is ten times too large",
+            "Ten to the power -5 is written `1e-5`. `10e-5` is ten times that.",
+            divided_by(lambda x: np.sqrt(x.var(axis=0) + 10 * EPS)),
+        ),
+        Mistake(
             "the variance divides by N - 1",
             "That would estimate the variance of all the data. Here we want this very batch to "
             "come out with spread 1, so divide by N, as `np.var` does by default.",
@@ -110,12 +115,14 @@ def faulty(*faults: str) -> Kernel:
         def backward(dy: Array) -> tuple[Array, Array, Array]:
             g = dy if "no gamma" in faults else dy * gamma
             pool = np.sum if "sums in dx" in faults else np.mean
-            shift = 0 if "fixed mean" in faults else pool(g, axis=0)
-            stretch = 0 if "fixed spread" in faults else x_hat * pool(g * x_hat, axis=0)
+            axis = None if "no axis" in faults else 0
+            shift = 0 if "fixed mean" in faults else pool(g, axis=axis)
+            stretch = 0 if "fixed spread" in faults else x_hat * pool(g * x_hat, axis=axis)
             dx = (g - shift - stretch) / (1 if "no s" in faults else s)
             total = np.mean if "means for parameters" in faults else np.sum
             scaled = x if "raw x" in faults else x_hat
-            return dx, total(dy * scaled, axis=0), total(dy, axis=0)
+            dgamma, dbeta = total(dy * scaled, axis=0), total(dy, axis=0)
+            return (dx, dbeta, dgamma) if "swapped" in faults else (dx, dgamma, dbeta)
 
         return gamma * x_hat + beta, backward
 
@@ -164,6 +171,16 @@ backward = ui.CodeExercise(
             faulty("sums in dx"),
         ),
         Mistake(
+            "the means in dx mix the columns",
+            "Each unit has statistics of its own, so take both means over `axis=0`.",
+            faulty("no axis"),
+        ),
+        Mistake(
+            "dgamma and dbeta are swapped",
+            "Return the gradients in the order of the arguments: dx, dgamma, dbeta.",
+            faulty("swapped"),
+        ),
+        Mistake(
             "dgamma and dbeta are averaged",
             "Sum over the rows. The loss's own 1/N is already inside dy.",
             faulty("means for parameters"),
@@ -195,10 +212,12 @@ def centre(x: Array, running: Array, decay: float, training: bool) -> tuple[Arra
 def faulty_centre(*faults: str) -> Callable[..., tuple[Array, Array]]:
     def layer(x: Array, running: Array, decay: float, training: bool) -> tuple[Array, Array]:
         mean, kept = x.mean(axis=0), 1 - decay if "swapped" in faults else decay
+        updated = kept * running + (1 - kept) * mean
         if training or "always learns" in faults:
-            running = kept * running + (1 - kept) * mean
+            running = updated
         uses_batch = "always batch" in faults or (training and "never batch" not in faults)
-        return x - (mean if uses_batch else running), running
+        y = x - (mean if uses_batch else running)
+        return y, updated if "returns the update" in faults else running
 
     return layer
 
@@ -218,6 +237,7 @@ modes_bug = ui.CodeExercise(
             "One bug is gone. But a prediction still leaves its mark on the running mean, so "
             "the next prediction depends on it. Update only in training.",
             faulty_centre("always learns"),
+            faulty_centre("returns the update"),
         ),
         Mistake(
             "decay is the wrong way round",
