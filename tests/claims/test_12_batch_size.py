@@ -124,7 +124,7 @@ def test_a_small_generalisation_gap_needs_a_noisy_path(fashion14, seed):
     assert 0 < noisy.val_accuracy - large.val_accuracy < 0.035
     assert noisy.val_loss < min(large.val_loss, control.val_loss) - 0.02
     assert abs(control.val_accuracy - large.val_accuracy) < 0.01
-    assert abs(control.val_loss - large.val_loss) < 0.04
+    assert abs(control.val_loss - large.val_loss) < min(0.04, control.val_loss - noisy.val_loss)
     assert min(large.history.val_loss) < min(noisy.history.val_loss) - 0.02
 
 
@@ -136,6 +136,7 @@ def test_linear_scaling_holds_until_the_rate_is_about_one(sweep):
                 assert loss == pytest.approx(losses[10], rel=0.03 if lr == 0.01 else 0.1)
             elif size >= fails_from:
                 assert loss == math.inf
+    assert sweep(0.01)[1000] == pytest.approx(sweep(0.01)[10], rel=0.1)
     assert min(sweep(0.002).values()) > 1.4 * sweep(0.01)[10]
 
 
@@ -148,7 +149,7 @@ def test_the_first_curvature_is_about_two(fashion14, seed):
 def test_momentum_ends_the_level_part_sooner(sweep):
     plain, heavy = sweep(0.01), sweep(0.001, 0.9)
     assert heavy[10] == pytest.approx(plain[10], abs=0.02)
-    assert heavy[500] > plain[500] + 0.02 and heavy[1000] > heavy[10] + 0.1
+    assert heavy[500] > max(plain[500], heavy[10]) + 0.02 and heavy[1000] > heavy[10] + 0.1
     assert max(heavy.values()) < math.inf
 
 

@@ -23,6 +23,11 @@ def counts_rows(gradient, X, y, chunk):
     return sum(gradient(X[i : i + chunk], y[i : i + chunk]) for i in starts) / len(X)
 
 
+def counts_chunks(gradient, X, y, chunk):
+    parts = [slice(i, i + chunk) for i in range(0, len(y), chunk)]
+    return np.mean([len(y[rows]) * gradient(X[rows], y[rows]) for rows in parts], axis=0)
+
+
 @pytest.mark.parametrize(
     "exercise, answer, outcome",
     [
@@ -30,6 +35,7 @@ def counts_rows(gradient, X, y, chunk):
         (exercises.noise, lambda g, f: np.square(g - f).sum() ** 0.5, "summed over the batches"),
         (exercises.accumulation_bug, weighted_chunks, "passed"),
         (exercises.accumulation_bug, counts_rows, "divided twice"),
+        (exercises.accumulation_bug, counts_chunks, "divided by the number of chunks"),
         (exercises.accumulation_bug, lambda f, X, y, chunk: f(X, y), "wrong"),
         (exercises.scaling, lambda n, b, lr, top: np.clip(n / b * lr, 0, top), "passed"),
         (exercises.scaling, lambda n, b, lr, top: n / b * lr, "no ceiling"),
@@ -81,7 +87,7 @@ def test_divergence_is_explained_and_a_lower_rate_recovers(fashion14):
     lab = labs.race_lab(fashion14)
     lab.set(lr=10)
     lab.advance()
-    assert f"Diverged at step {lab.result.run.step}" in lab.caption
+    assert f"Batch 1,000: Diverged at step {lab.result.run.step}" in lab.caption
     lab.set(lr=0.5)
     lab.advance()
     assert lab.result.run.val_accuracy > 0.7

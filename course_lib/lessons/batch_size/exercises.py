@@ -110,6 +110,11 @@ accumulation_bug = ui.CodeExercise(
             lambda f, X, y, chunk: chunk_gradients(f, X, y, chunk).sum(axis=0) / len(y),
         ),
         Mistake(
+            "divided by the number of chunks",
+            "Your total is now a sum over examples, so divide it by the number of examples.",
+            lambda f, X, y, chunk: accumulated(f, X, y, chunk) * len(y) / math.ceil(len(y) / chunk),
+        ),
+        Mistake(
             "every chunk counts as full",
             "The last chunk may have fewer than `chunk` rows. Weight it by the rows that it has.",
             lambda f, X, y, chunk: chunk_gradients(f, X, y, chunk).sum(axis=0) * chunk / len(y),

@@ -26,7 +26,7 @@ def summary(trace: Trace) -> str:
         f"{run.step / run.steps_per_epoch:.3g} epochs"
     )
     if run.status == "diverged":
-        return plots.progress(run)
+        return f"Batch {run.batch_size:,}: {plots.progress(run)}"
     if run.status == "running":
         return f"{so_far} so far."
     if experiments.blew_up(run):
