@@ -47,6 +47,7 @@ def test_a_uniform_search_loses_to_one_guess(quick, build, seed):
     results = search(build, quick, space, 20, 100, seed=seed)
     guess = experiments.short_trial(quick, seed, lr=0.03)
     assert len(results.ranked) < 10
+    assert all(trial.settings["lr"] < 1 for trial in results.ranked)
     assert max((t.val_accuracy for t in results.ranked), default=0) < guess.val_accuracy - 0.1
 
 
@@ -54,7 +55,7 @@ def test_the_share_of_good_draws(seed):
     rng = np.random.default_rng(seed)
     draws = rng.uniform(*WIDE_LR, 2000), exercises.log_uniform(*WIDE_LR, 2000, rng)
     uniform, log = (np.mean((rates > 0.01) & (rates < 0.2)) for rates in draws)
-    assert uniform == pytest.approx(0.02, abs=0.01) and log == pytest.approx(0.22, abs=0.03)
+    assert uniform == pytest.approx(0.02, abs=0.01) and log == pytest.approx(0.2, abs=0.03)
 
 
 def test_on_the_map_the_rate_matters_and_the_penalty_hardly_does(score_map):

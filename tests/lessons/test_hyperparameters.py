@@ -33,6 +33,22 @@ def report_by_key(val_scores, test_score):
             "two bases are mixed",
         ),
         (exercises.sampler, lambda a, b, n, rng: a * (b / a) ** rng.random(), "wrong"),
+        (
+            exercises.sampler,
+            lambda a, b, n, rng: 10 ** np.floor(rng.uniform(np.log10(a), np.log10(b), n)),
+            "the exponents are whole numbers",
+        ),
+        (
+            exercises.edge_rule,
+            lambda x, a, b: -1 if np.log10(x / a) < 0.1 else int(np.log10(b / x) < 0.1),
+            "the edge ignores the range's width",
+        ),
+        (
+            exercises.report_bug,
+            lambda val, test: [test(i) for i in range(len(val))][np.nanargmax(val)],
+            "the losers are tested too",
+        ),
+        (exercises.narrow_down, {"lr": (2, 0.2), "l2": (1e-6, 1e-3)}, "ends swapped"),
         (exercises.edge_rule, edge_by_ratio, "passed"),
         (exercises.edge_rule, linear_edge, "measured on a linear scale"),
         (exercises.report_bug, report_by_key, "passed"),

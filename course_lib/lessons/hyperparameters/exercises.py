@@ -27,6 +27,7 @@ def watch_draws(sample: Callable[..., Any], low: float, high: float, n: int) -> 
     )
     if draws.shape != (n,):
         raise ui.BrokenPromise(f"Return an array of shape ({n},), not {draws.shape}: use size=n.")
+    low, high = low * (1 - 1e-9), high * (1 + 1e-9)  # 10.0 ** -5 can round to just below 1e-5
     fifths = np.histogram(draws, np.geomspace(low, high, 6))[0] / n
     return {
         "share of draws below low": np.mean(draws < low).round(1),
@@ -67,6 +68,12 @@ sampler = ui.CodeExercise(
             "`np.log` is undone by `np.exp`, and `np.log10` by `10 **`. Either pair works.",
             lambda low, high, n, rng: 10 ** np.log(log_uniform(low, high, n, rng)),
             lambda low, high, n, rng: np.exp(np.log10(log_uniform(low, high, n, rng))),
+        ),
+        Mistake(
+            "the exponents are whole numbers",
+            "That gives only powers of ten. Use `rng.uniform`, so that the exponent can be -2.37.",
+            lambda low, high, n, rng: 10.0 ** rng.integers(np.log10(low), np.log10(high), n),
+            lambda low, high, n, rng: 10 ** np.floor(np.log10(log_uniform(low, high, n, rng))),
         ),
         Mistake(
             "the values are evenly spaced",
@@ -115,10 +122,12 @@ edge_rule = ui.CodeExercise(
             lambda best, low, high: (best >= high) - (best <= low),
         ),
         Mistake(
-            "within 10% of the end's value",
+            "the edge ignores the range's width",
             "The edge is a tenth of the range's width on a log scale: half a decade, if the "
             "range has five.",
             lambda best, low, high: (best > 0.9 * high) - (best < 1.1 * low),
+            lambda best, low, high: (best > high / 10) - (best < low * 10),
+            lambda best, low, high: (best > high / 10**0.1) - (best < low * 10**0.1),
         ),
         Mistake(
             "the sides are swapped or merged",
@@ -128,7 +137,7 @@ edge_rule = ui.CodeExercise(
         ),
     ],
     hints=[
-        "First find a position that is 0 at `low`, 1 at `high` and 0.5 at their geometric mean.",
+        "First find how far along the log scale `best` lies: 0 at `low`, and 1 at `high`.",
         "It is the distance from log(low) to log(best), as a share of that to log(high).",
     ],
     lesson="Judge an edge on the scale that you searched.",
@@ -144,6 +153,8 @@ def judge_ranges(answer: dict[str, Any], seed: int) -> Verdict:
         is_pair = isinstance(ends, tuple | list) and len(ends) == 2
         if not (is_pair and all(np.isreal(end) and 0 < end < math.inf for end in ends)):
             return Verdict("wrong", f"Give {name} as two numbers above 0: (lowest, highest).")
+        if ends[1] < ends[0]:
+            return Verdict("wrong", f"Give the lowest {name} first.", mistake="ends swapped")
         if ends[1] < 0.999 * MIN_WIDTH * ends[0]:
             advice = f"The highest {name} must be at least {MIN_WIDTH} times the lowest."
             return Verdict("wrong", advice, mistake="too narrow")
@@ -188,16 +199,15 @@ def report(val_scores: Array, test_score: Callable[[int], float]) -> float:
 
 
 def watch_report(function: Callable[..., Any], val_scores: Array, on_test: Array) -> dict[str, Any]:
+    """Hand over the test scores one at a time, and note which are asked for."""
     tested = set()
 
     def test_score(trial: int) -> float:
         tested.add(int(trial))
         return on_test[trial]
 
-    score = function(val_scores, test_score)
-    if score is None:
-        raise ui.BrokenPromise("It returned None. Is a `return` missing?")
-    return {"reported score": score, "number of trials tested": len(tested)}
+    seen = ui.returns("reported score")(function, val_scores=val_scores, test_score=test_score)
+    return {**seen, "more than one trial is tested": len(tested) > 1}
 
 
 def best_on_test(val_scores: Array, test_score: Callable[[int], float]) -> float:

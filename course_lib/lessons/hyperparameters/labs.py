@@ -73,7 +73,8 @@ def grid_lab(dataset: data.Dataset) -> ui.Lab:
             return (
                 f"The grid tries {len(set(grid.lr))} rates and finds {grid.best:.1%}. This random "
                 f"search tries {len(one.lr)} and finds {one.best:.1%}. "
-                f"Random searches average {random.best.mean():.1%}."
+                f"Random searches average {random.best.mean():.1%}, and "
+                f"{np.mean(random.best < grid.best):.0%} of them lose to the grid."
             )
 
         return update
@@ -200,6 +201,7 @@ def winner_lab(dataset: data.Dataset) -> ui.Lab:
     """How far the best of several validation scores overstates the winner."""
     marks = experiments.mark_candidates(dataset)
     middle = float(marks.mean())
+    sizes = [n for n in (100, 200, 500, 1000, 2000) if n < len(dataset.val)]  # leave some fresh
 
     def compute(images: int, candidates: int, split: int) -> tuple[Array, Array, int, int]:
         return (*experiments.split_scores(marks, images), candidates, split - 1)
@@ -247,7 +249,7 @@ def winner_lab(dataset: data.Dataset) -> ui.Lab:
     return ui.Lab(
         "The winner's luck",
         {
-            "images": ui.Slider("validation pictures", [100, 200, 500, 1000, 2000], 200),
+            "images": ui.Slider("validation pictures", sizes, 200),
             "candidates": ui.Slider("networks", [1, 2, 4, 8, 16, CANDIDATES], CANDIDATES),
             "split": ui.Slider("split shown", range(1, 11), 1),
         },
