@@ -2,6 +2,7 @@
 
 import math
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -69,7 +70,7 @@ def read_labels(y: Any) -> tuple[Array, tuple[str, ...]]:
 
 
 def text_of(cell: Any) -> str:
-    return (cell.decode() if isinstance(cell, bytes) else str(cell)).strip()
+    return normalize("NFC", cell.decode() if isinstance(cell, bytes) else str(cell)).strip()
 
 
 def whole(text: str, y: Any, spellings: list[str]) -> str:
@@ -88,9 +89,10 @@ def require_one_spelling(names: list[str]) -> None:
     """Single letters may differ by case on purpose. Words rarely do."""
     seen: dict[str, str] = {}
     for name in names:
-        if len(name) > 1 and (other := seen.setdefault(name.casefold(), name)) != name:
+        word = " ".join(normalize("NFKC", name).casefold().rstrip(".,;").split())
+        if len(name) > 1 and (other := seen.setdefault(word, name)) != name:
             raise ValueError(
-                f"the labels {other!r} and {name!r} differ only in case; spell them alike, "
+                f"the labels {other!r} and {name!r} look like one class; spell them alike, "
                 "or number the classes if they really differ"
             )
 

@@ -88,6 +88,8 @@ class Results:
 
     def __repr__(self) -> str:
         lines = [f"Search of {self.planned} trials. {len(self.ranked)} finished."]
+        ranges = (f"{name} {each.low:.3g} to {each.high:.3g}" for name, each in self.space.items())
+        lines.append(f"Ranges: {', '.join(ranges)}")
         for trial in self.ranked[:5]:
             settings = "  ".join(f"{name} {value:<8.3g}" for name, value in trial.settings.items())
             lines.append(f"  {settings}  validation accuracy {trial.val_accuracy:.1%}")

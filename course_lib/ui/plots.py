@@ -129,6 +129,11 @@ def smooth(values: Sequence[float], window: int) -> Array:
     return totals / np.minimum(np.arange(1, len(values) + 1), window)
 
 
+def viewable(pixels: Array, image_shape: Sequence[int]) -> Array:
+    """One flattened picture, grey or in colour, stretched to the range from 0 to 1."""
+    return ((pixels - pixels.min()) / (np.ptp(pixels) or 1)).reshape(image_shape)
+
+
 def tiles(rows: Array, image_shape: Sequence[int], columns: int) -> Array:
     """Flattened pictures laid out in a grid, with a line of NaN between them."""
     height, width, *channels = image_shape
@@ -187,7 +192,7 @@ def race_caption(runs: Mapping[str, Run]) -> str:
         for name, run in runs.items()
     )
     blew_up = any(run.status == "diverged" for run in runs.values())
-    advice = " A run diverges when its updates overshoot more and more: lower its learning rate."
+    advice = " A run diverges when its loss blows up. A lower learning rate is the usual cure."
     return (
         f"Step {leader.step} of {leader.total_steps}. Validation accuracy: {scores}."
         + advice * blew_up

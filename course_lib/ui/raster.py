@@ -31,8 +31,14 @@ class Raster(Artist):
         self.stale = True
 
     def set_values(self, values: Array, cmap: str | Colormap, low: float, high: float) -> None:
-        """Show a matrix through a colour map that runs from `low` to `high`. NaN is white."""
-        rgba = mpl.colormaps.get_cmap(cmap)((values - low) / (high - low))
+        """Show a matrix through a colour map that runs from `low` to `high`. NaN is white.
+
+        Values with a third axis are a colour picture already, and need no map.
+        """
+        shares = (values - low) / (high - low)
+        if values.ndim == 3:
+            return self.set_colors(shares)
+        rgba = mpl.colormaps.get_cmap(cmap)(shares)
         self.set_colors(np.where(np.isnan(values)[..., None], 1.0, rgba[..., :3]))
 
     def draw(self, renderer: Any) -> None:

@@ -67,6 +67,7 @@ def test_every_form_of_a_table_gives_the_same_data(table):
         (np.array(["2", "10.0", "11"])[Y], "2 10 11"),
         ([" cat", "cat "] * 5 + ["dog"] * 10 + ["猫"] * 10, "cat dog 猫"),
         (pd.Series(pd.Categorical.from_codes(Y, ["A", "a", "b", "unused"])), "A a b"),
+        (["a"] * 10 + ["b"] * 10 + ["\u00e9", "e\u0301"] * 5, "a b \u00e9"),
         (np.array([b"a", b"b", b"c"])[Y], "a b c"),
     ],
 )
@@ -121,6 +122,7 @@ def with_cell(table, value):
         (X, Y[1:], "X has 30 rows, but y has 29 labels"),
         (X, Y * 0, "at least two classes"),
         (X, ["Cat", "cat", "dog"] * 10, "'Cat' and 'cat'"),
+        (X, ["cat", "cat.", "dog"] * 10, "look like one class"),
         (FRAME, FRAME["smoker"], "also a column of X"),
         (FRAME, pd.Series(Y).iloc[::-1], "different orders"),
         ([[1], [2]], [0, 1], "none for validation"),

@@ -11,6 +11,8 @@ from course_lib.lessons.babysitting.experiments import DASHBOARD_STEPS, GAP_STEP
 from course_lib.ui import plots, theme
 from course_lib.ui.canvas import Update
 
+AMOUNTS = 100, 200, 500, 1000, 2000, 5000, 10000
+
 
 def l2_slider(default: float) -> ui.LogSlider:
     return ui.LogSlider("L2 strength", 1e-4, 1, default, zero=True)
@@ -85,7 +87,9 @@ def gap_lab(dataset: data.Dataset) -> ui.Lab:
         accuracies = plots.TrainAndVal(accuracy_ax, "accuracy")
         sheet = ui.Raster(weights_ax)
         weights_ax.set(title="Weights of 24 hidden units", box_aspect=4 / columns)
-        weights_ax.set(xticks=[], yticks=[], xlabel="red positive, blue negative")
+        weights_ax.set(
+            xticks=[], yticks=[], xlabel="red positive, blue negative" * (len(shape) == 2)
+        )
         weights_ax.set_frame_on(False)
         plots.legend_below(figure)
 
@@ -107,7 +111,9 @@ def gap_lab(dataset: data.Dataset) -> ui.Lab:
     return ui.Lab(
         "Mind the gap",
         {
-            "images": ui.Slider("training images", [100, 200, 500, 1000, 2000, 5000, 10000], 500),
+            "images": ui.Slider(
+                "training images", [n for n in AMOUNTS if n <= len(dataset.train)], 500
+            ),
             "l2": l2_slider(0),
             "lr": ui.rate_slider(0.01),
             "momentum": ui.momentum_slider(),
