@@ -1,0 +1,128 @@
+"""Numbered patients, the treatments on offer, and what counts as a cure."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from course_lib import Run, data, nn
+from course_lib.checks import require_count
+from course_lib.lessons.clinic.faults import FAULTS, Setup, noisy
+
+HEALTHY, NOTHING, RATE = "healthy", "nothing", "rate"
+ROUND = [*FAULTS, HEALTHY, HEALTHY]  # cases 0 to 15 hold each of these, and so do 16 to 31 ...
+SLACK = 0.03  # a cured run may end this far below the same run without the fault
+SHALLOW = "no decay", "model too small"
+# Small batches would give "no decay" away if these did not have them now and then.
+DECOYS = HEALTHY, "labels out of step", "wrong backward pass", "weights zero", "dead ReLUs"
+
+TREATMENTS: dict[str, Callable[[Setup], Setup]] = {
+    NOTHING: lambda s: s,
+    "cosine decay": lambda s: replace(s, decay=True),
+    "fresh He weights": lambda s: replace(s, weight_scale=1.0),
+    "zero biases": lambda s: replace(s, bias=0.0),
+    "ReLU units": lambda s: replace(s, activation=nn.relu),
+    "standardise": lambda s: replace(s, input_scale=1.0, input_offset=0.0),
+    "no penalty": lambda s: replace(s, l2=0.0),
+    "wider layers": lambda s: replace(s, hidden=tuple(width + 64 for width in s.hidden)),
+    "more data": lambda s: replace(s, examples=s.examples + 5000),
+    "reload labels": lambda s: replace(s, shuffled_labels=False),
+    "library's backward": lambda s: replace(s, broken_backward=None),
+}
+CURES = {
+    "rate too high": RATE,
+    "rate too low": RATE,
+    "no decay": "cosine decay",
+    "weights zero": "fresh He weights",
+    "weights too small": "fresh He weights",
+    "weights too large": "fresh He weights",
+    "dead ReLUs": "zero biases",
+    "saturating sigmoids": "ReLU units",
+    "unscaled inputs": "standardise",
+    "too much regularisation": "no penalty",
+    "model too small": "wider layers",
+    "overfitting": "more data",
+    "labels out of step": "reload labels",
+    "wrong backward pass": "library's backward",
+    HEALTHY: NOTHING,
+}
+
+
+@dataclass(frozen=True)
+class Secret:
+    """What the learner has to find out. `twin` is `setup` without the fault."""
+
+    fault: str = field(repr=False)
+    setup: Setup = field(repr=False)
+    twin: Setup = field(repr=False)
+
+
+def deal(number: int) -> Secret:
+    """The fault, its severity and the network all follow from the case number."""
+    batch, place = divmod(number, len(ROUND))
+    name = ROUND[np.random.default_rng([0, batch]).permutation(len(ROUND))[place]]
+    rng = np.random.default_rng([1, number])
+    severity, width = rng.random(), int(rng.choice([48, 56, 64, 72, 80]))
+    decoy = name in DECOYS and rng.random() < 0.3
+    depth = 2 if decoy or name in SHALLOW else int(rng.integers(2, 6))
+    twin = Setup(hidden=(width,) * depth, l2=float(rng.choice([0, 1e-4])), seed=number)
+    if decoy:
+        twin = replace(noisy(twin, severity), lr=twin.lr / 4)
+    if name == HEALTHY:
+        return Secret(name, twin, twin)
+    twin = FAULTS[name].host(twin, severity)
+    return Secret(name, FAULTS[name].plant(twin, severity), twin)
+
+
+def score(run: Run) -> float:
+    """The validation accuracy, or 0 for a run that diverged."""
+    return 0.0 if run.status == "diverged" else run.val_accuracy
+
+
+class Case:
+    """A training run on `dataset` that may have one hidden fault."""
+
+    def __init__(self, number: int, dataset: data.Dataset) -> None:
+        require_count("the case number", number, 0)
+        self.number, self.source = number, dataset.without_test()
+        self.secret = deal(int(number))
+
+    @cached_property
+    def run(self) -> Run:
+        """The run as it came in."""
+        return self.secret.setup.run(self.source)
+
+    @cached_property
+    def target(self) -> float:
+        """The validation accuracy that a cure has to reach."""
+        return score(self.secret.twin.run(self.source)) - SLACK
+
+    def treated(self, treatments: Sequence[str], rate_times: float = 1) -> Setup:
+        setup = self.secret.setup
+        for name in treatments:
+            setup = TREATMENTS[name](setup)
+        return replace(setup, lr=setup.lr * rate_times)
+
+    def outcome(self, treatments: Sequence[str], rate_times: float, run: Run) -> tuple[bool, str]:
+        """Whether `run`, which had these changes, is a cure, and why. It never names the fault."""
+        changes = (set(treatments) - {NOTHING}) | ({RATE} if rate_times != 1 else set())
+        fault, recovered = self.secret.fault, score(run) >= self.target
+        if len(changes) > 1:
+            return False, "Change one thing at a time, or you cannot know which change mattered."
+        if fault == HEALTHY:
+            if changes:
+                return False, "Not a cure. Compare it with the untreated run: what was wrong?"
+            return True, "Fit to leave: this run needs no treatment."
+        if not changes:
+            return False, "Untreated, it falls short of the target."
+        if changes == {CURES[fault]} and recovered:
+            return True, "Cured, with one change."
+        if recovered:
+            return False, "Not cured: that reaches the target, but the fault is still there."
+        if score(run) > max(score(self.run), 1 / len(self.source.classes)) + SLACK:
+            return False, "Better, but not cured: it is the wrong dose or the wrong treatment."
+        return False, "Not cured."
+
+    def __repr__(self) -> str:
+        return f"Case {self.number}: one hidden fault, or none"

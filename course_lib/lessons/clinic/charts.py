@@ -1,0 +1,176 @@
+"""One chart for each piece of evidence. Each draws on a figure and returns its caption."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from course_lib import Run
+from course_lib.lessons.clinic.evidence import Evidence
+from course_lib.ui import plots, theme
+
+
+def plain(value: float) -> str:
+    """Two significant figures, with an exponent only for the very small and the very large."""
+    return f"{float(f'{value:.2g}'):g}"
+
+
+def loss_axes(ax: Axes, run: Run) -> None:
+    """Axes with room for all of the run's losses."""
+    steps, classes = run.total_steps, len(run.dataset.classes)
+    top = max(30, 5 * max(run.losses))
+    ax.set(xlim=(-0.02 * steps, steps), xlabel="step", yscale="log", ylim=(0.01, top))
+    ax.set_title("Batch loss, with any penalty")
+    if top < 1e5:
+        plots.log_ticks(ax, "y", [10.0**power for power in range(-2, int(math.log10(top)) + 1)])
+    plots.guide(ax, math.log(classes), f"ln {classes}")
+
+
+def ending(run: Run) -> str:
+    if run.status == "diverged":
+        return f"Diverged at step {run.step}: the loss blew up."
+    return f"Accuracy: training {run.train_accuracy:.1%}, validation {run.val_accuracy:.1%}."
+
+
+def still(ax: Axes, run: Run) -> None:
+    """A finished run's batch losses, with a cross where it diverged."""
+    plots.Curve(ax, theme.TRAIN, lw=1, marker="o", ms=4, markevery=[0]).set_losses(run)
+
+
+def loss_curves(figure: Figure, evidence: Evidence) -> str:
+    run, (left, right) = evidence.run, figure.subplots(1, 2)
+    loss_axes(left, run)
+    still(left, run)
+    right.set(xlim=left.get_xlim(), xlabel="step", title="Accuracy")
+    plots.TrainAndVal(right, "accuracy").set(run)
+    plots.guide(right, 1 / len(run.dataset.classes), "guessing")
+    plots.legend_below(figure)
+    first, peak = run.losses[0], max(run.losses)
+    return f"{ending(run)} The loss began at {first:,.2f}, and its peak is {peak:,.2f}."
+
+
+def first_loss(figure: Figure, evidence: Evidence) -> str:
+    ax, classes = figure.subplots(), len(evidence.run.dataset.classes)
+    cross_entropy, penalty = evidence.first_loss
+    names, values = ["L2 penalty", "cross-entropy", f"ln {classes}"], [penalty, cross_entropy]
+    bars = ax.barh(names, [*values, math.log(classes)], color=[theme.PINK, theme.BLUE, theme.GREY])
+    ax.bar_label(bars, fmt="{:,.2f}", padding=4)
+    ax.set(xlabel="loss before the first step", xmargin=0.12)
+    return f"Cross-entropy {cross_entropy:,.2f} + penalty {penalty:,.2f}."
+
+
+def overfit_twenty(figure: Figure, evidence: Evidence) -> str:
+    run, (left, right) = evidence.twenty, figure.subplots(1, 2)
+    loss_axes(left, run)
+    left.set_title("Loss on 20 examples, penalty off")
+    still(left, run)
+    right.plot(run.history.step, run.history.train_accuracy, color=theme.TRAIN)
+    right.set(xlim=left.get_xlim(), ylim=(0, 1.05), xlabel="step", title="Share of the 20 right")
+    if run.status == "diverged":
+        return ending(run)
+    return f"After {run.step} steps it gets {round(20 * run.train_accuracy)} of the 20 right."
+
+
+def layer_histograms(figure: Figure, evidence: Evidence) -> str:
+    layers = evidence.layers_before
+    axes = figure.subplots(2, len(layers))
+    for number, (layer, (top, bottom)) in enumerate(zip(layers, axes.T, strict=True), start=1):
+        for ax, values in (top, layer.inputs), (bottom, layer.outputs):
+            reach = float(np.abs(values).max()) or 1.0
+            counts, edges = np.histogram(values, 41, (-reach, reach))
+            ax.stairs(counts, edges, fill=True, color=theme.BLUE if ax is top else theme.GREEN)
+            ax.set_xticks([-reach, 0, reach], [plain(-reach), "0", plain(reach)], size=8)
+            ax.set(yticks=[], xlim=(-1.3 * reach, 1.3 * reach))
+        top.set_title(f"Layer {number}\nspread {plain(layer.inputs.std())}", size=10)
+        bottom.set_xlabel(f"gradient {layer.grad_std:.1e}")
+    axes[0, 0].set_ylabel("units' inputs")
+    axes[1, 0].set_ylabel("units' outputs")
+    return (
+        "Before the first step. Each histogram has its own scale, so read the numbers: the spread "
+        "of the units' inputs is above, and the spread of their gradient below."
+    )
+
+
+def dead_units(figure: Figure, evidence: Evidence) -> str:
+    ax, before = figure.subplots(), evidence.layers_before
+    moments = {"before training": before, "after training": evidence.layers_after}
+    for shift, (label, layers) in zip((-0.2, 0.2), moments.items(), strict=True):
+        if layers:
+            shares = [100 * layer.dead for layer in layers]
+            bars = ax.bar(np.arange(len(layers)) + shift, shares, 0.4, label=label)
+            ax.bar_label(bars, fmt="{:.0f}%")
+    widths = [layer.outputs.shape[1] for layer in before]
+    ax.set_xticks(range(len(widths)), [f"layer {i + 1}\nwidth {n}" for i, n in enumerate(widths)])
+    ax.set(ylim=(0, 110), ylabel="dead units (%)")
+    plots.legend_below(figure)
+    note = "" if evidence.layers_after else " The run diverged, so there is no 'after'."
+    return f"A unit is dead if its slope is 0 on all of {len(evidence.y)} examples.{note}"
+
+
+def update_ratios(figure: Figure, evidence: Evidence) -> str:
+    ax, run = figure.subplots(), evidence.run
+    ax.set(xlim=(0, run.total_steps), xlabel="step", yscale="log", ylim=(3e-10, 3))
+    ax.set_ylabel("update size / weight size")
+    plots.guide(ax, 1e-3, "1e-3")
+    ratios = np.array(list(run.history.update_ratio.values()))
+    for number, values in enumerate(ratios, start=1):
+        label = "output layer" if number == len(ratios) else f"layer {number}"
+        ax.plot(run.history.step, values.clip(1e-9, 1), ".-", label=label)
+    plots.legend_below(figure)
+    measured = ratios[0][np.isfinite(ratios[0])]
+    if len(measured):
+        return (
+            f"Layer 1 goes from {measured[0]:.0e} to {measured[-1]:.0e}. "
+            "Ratios below 1e-9, zero included, are drawn at 1e-9."
+        )
+    why = "the run diverged too soon" if run.status == "diverged" else "the weights have size 0"
+    ax.text(0.5, 0.5, f"Nothing to measure: {why}.", ha="center", transform=ax.transAxes)
+    return f"There are no ratios, because {why}."
+
+
+def gradient_check(figure: Figure, evidence: Evidence) -> str:
+    ax, report = figure.subplots(), evidence.gradient_check
+    names = list(evidence.run.first_net.tensors)
+    styles = {"agrees": (theme.BLUE, "o"), "wrong": (theme.RED, "X")}
+    for label in *styles, "cannot be judged":
+        color, marker = styles.get(label, (theme.GREY, "."))
+        entries = [
+            entry
+            for entry in report.entries
+            if (entry.status if entry.status in styles else "cannot be judged") == label
+        ]
+        errors = np.clip([entry.relative_error for entry in entries], 1e-12, 2)
+        places = [names.index(entry.tensor) for entry in entries]
+        ax.plot(places, errors, marker, color=color, label=label)
+    ax.set_xticks(range(len(names)), [name.replace("linear", "") for name in names])
+    ax.set(yscale="log", ylim=(3e-13, 10), ylabel="relative error", xlabel="layer and tensor")
+    plots.legend_below(figure)
+    return f"Verdict: {report.verdict}. {report.reason}"
+
+
+def examples(figure: Figure, evidence: Evidence) -> str:
+    dataset = evidence.run.dataset
+    assert dataset.image_shape, "the clinic shows examples as pictures, so it needs images"
+    for ax, row, label in zip(figure.subplots(2, 8).flat, evidence.X, evidence.y, strict=False):
+        ax.imshow(((row - row.min()) / np.ptp(row)).reshape(dataset.image_shape), cmap="gray_r")
+        ax.set_title(dataset.classes[label], size=10)
+        ax.axis("off")
+    X, counts = dataset.train.X, np.bincount(dataset.train.y)
+    return (
+        f"{len(X):,} training examples, {counts.min()} to {counts.max()} of each class. "
+        f"The inputs have mean {X.mean():z.2f} and spread {X.std():.2f}."
+    )
+
+
+CHARTS: dict[str, Callable[[Figure, Evidence], str]] = {
+    "loss curves": loss_curves,
+    "data": examples,
+    "first loss": first_loss,
+    "overfit 20": overfit_twenty,
+    "layer histograms": layer_histograms,
+    "dead units": dead_units,
+    "update ratios": update_ratios,
+    "gradient check": gradient_check,
+}

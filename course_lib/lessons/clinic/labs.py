@@ -1,0 +1,103 @@
+"""The lesson's labs, and its map."""
+
+from collections.abc import Iterator
+
+import matplotlib.pyplot as plt
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from course_lib import Run, ui
+from course_lib.lessons.clinic import charts
+from course_lib.lessons.clinic.cases import TREATMENTS, Case
+from course_lib.lessons.clinic.evidence import Evidence
+from course_lib.ui import plots, theme
+from course_lib.ui.canvas import Update
+
+
+def decision_tree() -> Figure:
+    """Lee's questions, with what to do at each leaf."""
+    figure, ax = plt.subplots(figsize=(theme.WIDTH, 3.3))
+    ax.set(xlim=(0, 10), ylim=(-0.6, 2.3))
+    ax.axis("off")
+    boxes = [  # place, text, and the box and answer that lead to it
+        ((5, 2), "Is the training loss low?", None, ""),
+        ((2.5, 1.05), "Does a smaller model reach\na lower training loss?", 0, "no"),
+        ((7.5, 1.05), "Is the validation loss\nlow too?", 0, "yes"),
+        ((1.2, -0.1), "MODEL BIAS\nmore units or features,\nless regularisation", 1, "no"),
+        ((3.8, -0.1), "OPTIMIZATION\ninputs, first weights,\nactivations, rate", 1, "yes"),
+        ((6.3, -0.1), "OVERFITTING\nmore data, or a more\nconstrained model", 2, "no"),
+        ((8.8, -0.1), "HEALTHY\nleave it\nalone", 2, "yes"),
+    ]
+    for (x, y), text, parent, answer in boxes:
+        edge = theme.BLUE if y > 0 else theme.ORANGE
+        frame = {"boxstyle": "round,pad=0.5", "facecolor": "white", "edgecolor": edge, "lw": 1.5}
+        ax.text(x, y, text, ha="center", va="center", bbox=frame)
+        if parent is not None:
+            from_x, from_y = boxes[parent][0]
+            ax.plot([from_x, x], [from_y, y], color=theme.GREY, lw=1.2)
+            middle = (from_x + x) / 2, (from_y + y) / 2 + 0.03
+            ax.text(*middle, answer, ha="center", va="center", bbox=plots.LABEL_BOX)
+    return figure
+
+
+def evidence_lab(case: Case, first: str = "loss curves") -> ui.Lab:
+    """Order one piece of evidence at a time."""
+    evidence = Evidence(case.run)
+
+    def picture(figure: Figure, chart: str) -> Update:
+        caption = charts.CHARTS[chart](figure, evidence)
+        return lambda _: caption
+
+    return ui.Lab(
+        f"Case {case.number}: the evidence",
+        {"chart": ui.Choice("evidence", list(charts.CHARTS), first)},
+        lambda: None,
+        picture,
+        alt=f"The chosen evidence about case {case.number}, starting with its {first}.",
+    )
+
+
+def treatment_lab(case: Case) -> ui.Lab:
+    """Retrain the case from the start, with a treatment or another rate."""
+    before = case.run
+
+    def compute(treatment: str, rate_times: float) -> Iterator[tuple[str, float, Run]]:
+        updates = case.treated([treatment], rate_times).updates(case.source)
+        return ((treatment, rate_times, run) for run in updates)
+
+    def picture(figure: Figure) -> Update:
+        left, right = figure.subplots(1, 2)
+        charts.loss_axes(left, before)
+        right.set(xlim=left.get_xlim(), ylim=(0, 1.12), xlabel="step", title="Validation accuracy")
+        right.yaxis.set_major_formatter(PercentFormatter(1))
+        right.axhline(case.target, color=theme.GREEN, ls="--", lw=1.2, label="target")
+        plots.Curve(left, theme.GREY, lw=2.5, alpha=0.6).set_losses(before, window=5)
+        history = before.history
+        right.plot(history.step, history.val_accuracy, color=theme.GREY, lw=4, label="untreated")
+        loss = plots.Curve(left, theme.BLUE, slot=1, lw=1.2)
+        accuracy = plots.Curve(right, theme.BLUE, label="treated")
+        label = right.text(0.03, 0.96, "", transform=right.transAxes, va="top", color=theme.BLUE)
+        plots.legend_below(figure)
+
+        def update(result: tuple[str, float, Run]) -> str:
+            treatment, rate_times, run = result
+            label.set_text(f"{treatment}, rate × {rate_times:g}")
+            loss.set_losses(run, window=5)
+            accuracy.set(run.history.step, run.history.val_accuracy)
+            if run.status == "running":
+                return plots.progress(run)
+            _, verdict = case.outcome([treatment], rate_times, run)
+            return f"{charts.ending(run)} The target is {case.target:.1%}. {verdict}"
+
+        return update
+
+    return ui.Lab(
+        f"Case {case.number}: the treatment",
+        {
+            "treatment": ui.Choice("treatment", list(TREATMENTS)),
+            "rate_times": ui.LogSlider("rate times", 0.001, 1000, 1),
+        },
+        compute,
+        picture,
+        alt="The loss and validation accuracy of the treated run, over those of the untreated one.",
+    )
