@@ -69,11 +69,11 @@ class Dataset:
         return self.train.X.shape[1]
 
     def subset(self, train: int | None = None, val: int | None = None, seed: int = 0) -> Dataset:
-        """The same data with fewer training examples, fewer validation examples, or both."""
+        """The same data with exactly `train` training and at most `val` validation examples."""
         return replace(
             self,
             train=self.train if train is None else self.train.sample(train, seed),
-            val=self.val if val is None else self.val.sample(val, seed),
+            val=self.val if val is None else self.val.sample(min(val, len(self.val)), seed),
         )
 
     def without_test(self) -> Dataset:

@@ -94,7 +94,7 @@ def close(a: Array, b: Array, tolerance: float) -> bool:
     if a.shape != b.shape:
         return False
     a, b = (np.where(np.isfinite(values), values, np.nan) for values in (a, b))
-    floor = 1e-3 * tolerance * np.nanmax(np.abs(b), initial=1e-6)
+    floor = 1e-3 * tolerance * np.abs(np.nan_to_num(b)).max(initial=1e-6)
     return bool(np.allclose(a, b, rtol=tolerance, atol=floor, equal_nan=True))
 
 

@@ -34,10 +34,11 @@ def run_lesson(source, patch):
             namespace[name] = exercise.reference
 
     patch.setattr(ui.Lab, "__init__", record_lab)
-    patch.setattr(Exercise, "check", check_then_solve)
     patch.setattr(ui, "show", lambda figure, alt: (figure.canvas.draw(), plt.close(figure)))
     patch.setattr(socket.socket, "connect", lambda *_: pytest.fail("a lesson used the network"))
     for cell in read_source(source).cells:
         if cell.cell_type == "code":
+            is_exercise = "exercise" in cell.metadata.get("tags", ())
+            patch.setattr(Exercise, "check", check_then_solve if is_exercise else check)
             exec(cell.source, namespace)
     return labs, verdicts

@@ -24,7 +24,7 @@ class Probes:
 
     def __init__(self, run: Run) -> None:
         self.run, whole = run, run.dataset.without_test()
-        self.data = whole.subset(min(len(whole.train), MAX_TRAIN), min(len(whole.val), MAX_VAL))
+        self.data = whole.subset(min(len(whole.train), MAX_TRAIN), MAX_VAL)
         counts = np.bincount(self.data.val.y)
         self.weights = 1 / (counts[self.data.val.y] * np.count_nonzero(counts))
         self.steps = min(run.step if run.status == "finished" else run.total_steps, MAX_STEPS)

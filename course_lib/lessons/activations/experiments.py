@@ -87,7 +87,7 @@ def race(
 ) -> Iterator[dict[str, Lane]]:
     """Train one network for each activation, all on the same batches."""
     lanes: dict[str, Lane] = {}
-    dataset = dataset.subset(val=min(RACE_VAL, len(dataset.val)))
+    dataset = dataset.subset(val=RACE_VAL)
     several = [race_run(dataset, kernel, lr, momentum, seed) for kernel in activations.values()]
     for step, runs in enumerate(side_by_side(several), start=1):
         lanes = lanes or {name: Lane(run) for name, run in zip(activations, runs, strict=True)}

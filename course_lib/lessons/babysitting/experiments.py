@@ -75,6 +75,6 @@ def gap_run(
 ) -> Steps:
     """One hidden layer of 64 units, trained on a few images."""
     net = nn.mlp([dataset.features, 64, len(dataset.classes)], l2=l2, seed=seed)
-    few = dataset.subset(train=images, val=min(LAB_VAL, len(dataset.val)), seed=seed)
+    few = dataset.subset(train=images, val=LAB_VAL, seed=seed)
     optimizer = optim.Momentum(lr, momentum)
     return train_steps(net, few, optimizer, steps=GAP_STEPS, eval_every=25, seed=seed)

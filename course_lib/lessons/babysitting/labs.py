@@ -22,7 +22,7 @@ def dashboard_lab(
     dataset: data.Dataset, lr: float = 0.01, should_stop: StopRule | None = None
 ) -> ui.Lab:
     """Loss, accuracy and update ratios of a live run. `should_stop(losses)` can end it early."""
-    dataset = dataset.subset(val=min(experiments.LAB_VAL, len(dataset.val)))
+    dataset = dataset.subset(val=experiments.LAB_VAL)
     classes = len(dataset.classes)
 
     def picture(figure: Figure) -> Update:

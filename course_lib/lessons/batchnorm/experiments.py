@@ -49,7 +49,7 @@ def use_kernel(net: nn.Network, kernel: Kernel) -> None:
 
 
 def for_labs(dataset: data.Dataset) -> data.Dataset:
-    return dataset.subset(val=min(LAB_IMAGES, len(dataset.val)))
+    return dataset.subset(val=LAB_IMAGES)
 
 
 def race_run(

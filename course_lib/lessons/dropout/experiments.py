@@ -19,7 +19,7 @@ MASKS = 20  # that the drawn network can wear
 
 def few_images(dataset: data.Dataset, wrong_labels: float = 0.0, seed: int = 0) -> data.Dataset:
     """Few enough images to memorise, with this share of the training labels made wrong."""
-    few = dataset.subset(min(IMAGES, len(dataset.train)), min(IMAGES, len(dataset.val)), seed)
+    few = dataset.subset(min(IMAGES, len(dataset.train)), IMAGES, seed)
     return few.with_label_noise(wrong_labels, seed)
 
 

@@ -32,7 +32,7 @@ MULTIPLES = [0.25, 0.5, 0.7, 0.8, 0.9, 1, 1.1, 1.2, 1.4, 2, 4]
 
 
 def few_val(dataset: data.Dataset) -> data.Dataset:
-    return dataset.subset(val=min(experiments.LAB_VAL, len(dataset.val)))
+    return dataset.subset(val=experiments.LAB_VAL)
 
 
 def twins_lab(dataset: data.Dataset) -> ui.Lab:

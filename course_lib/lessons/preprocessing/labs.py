@@ -97,10 +97,7 @@ def describe(descent: Descent) -> str:
 
 def race_lab(versions: Mapping[str, data.Dataset], lr: float = 0.8) -> ui.Lab:
     """The same network, weights and batches, trained live on each version of the data."""
-    entrants = {
-        name: version.subset(val=min(experiments.LAB_VAL, len(version.val)))
-        for name, version in versions.items()
-    }
+    entrants = {name: version.subset(val=experiments.LAB_VAL) for name, version in versions.items()}
 
     def compute(lr: float, momentum: float) -> Iterator[list[Run]]:
         return side_by_side(
