@@ -71,14 +71,14 @@ def test_the_sick_are_sick_and_the_healthy_are_healthy(cases, number):
 
 @every_case
 def test_the_cure_works(cases, number):
-    exercise = exercises.cure(cases(number))
+    exercise = exercises.cure_of(cases(number))
     assert exercise.check(exercise.reference).passed
 
 
 @pytest.mark.parametrize("number", range(len(ROUND)))
 def test_an_unrelated_change_or_every_change_is_no_cure(cases, number):
     case = cases(number)
-    exercise = exercises.cure(case)
+    exercise = exercises.cure_of(case)
     others = [name for name in list(TREATMENTS)[1:] if name != CURES[case.secret.fault]]
     unrelated = {"treatment": others[number % len(others)], "rate_times": 1}
     assert exercise.check(unrelated).status == "wrong"

@@ -7,7 +7,7 @@ import pytest
 
 from course_lib import nn
 from course_lib.lessons.clinic import charts, exercises, labs
-from course_lib.lessons.clinic.cases import CURES, ROUND, Case, deal
+from course_lib.lessons.clinic.cases import CURES, ROUND, TREATMENTS, Case, deal
 from course_lib.lessons.clinic.evidence import SIGNS
 
 
@@ -47,7 +47,7 @@ def test_every_chart_draws_for_the_most_extreme_patients(fashion14, fault):
 
 @pytest.mark.parametrize("fault", SIGNS)
 def test_only_the_right_diagnosis_passes_and_a_wrong_one_keeps_the_secret(fashion14, fault):
-    exercise = exercises.diagnosis(case_of(fault, fashion14))
+    exercise = exercises.diagnosis_of(case_of(fault, fashion14))
     for guess in SIGNS:
         verdict = exercise.check(guess)
         assert verdict.passed == (guess == fault) and SIGNS[guess].evidence in verdict.message
@@ -58,24 +58,45 @@ def test_only_the_right_diagnosis_passes_and_a_wrong_one_keeps_the_secret(fashio
 
 def test_spelling_is_forgiven_and_unknown_answers_get_the_list(fashion14):
     case = case_of("too much regularisation", fashion14)
-    assert exercises.diagnosis(case).check("Too much regularization ").passed
-    assert "'no decay'" in exercises.diagnosis(case).check("gremlins").message
-    cure = exercises.cure(case)
+    assert exercises.diagnosis_of(case).check("Too much regularization ").passed
+    assert "'no decay'" in exercises.diagnosis_of(case).check("gremlins").message
+    cure = exercises.cure_of(case)
+    assert cure.check({"treatment": "No penalty", "rate_times": 1}).passed
+    assert exercises.look_up("standardize", TREATMENTS) == "standardise"
     assert "'no penalty'" in cure.check({"treatment": "rest", "rate_times": 1}).message
     assert "rate_times" in cure.check({"treatment": "nothing", "rate_times": -1}).evidence
 
 
+def test_an_answer_is_marked_against_the_case_that_it_names(fashion14):
+    for number, right in (41, True), (20, False):
+        case = Case(number, fashion14)
+        finding = {"case": case, "fault": "dead ReLUs"}
+        prescription = {"case": case, "treatment": "zero biases", "rate_times": 1}
+        for verdict in exercises.diagnosis.check(finding), exercises.cure.check(prescription):
+            assert verdict.passed == right == ("lesson 01" in repr(verdict))
+    assert "Not attempted" in repr(exercises.diagnosis.check({"case": case, "fault": ...}))
+    assert "dict(case=" in repr(exercises.diagnosis.check("dead ReLUs"))
+
+
 def test_a_rate_needs_the_right_dose(fashion14):
-    cure = exercises.cure(case_of("rate too low", fashion14))
+    cure = exercises.cure_of(case_of("rate too low", fashion14))
     for factor in 0.1, 1, 3:
         assert not cure.check({"treatment": "nothing", "rate_times": factor})
+    too_little = {"treatment": "nothing", "rate_times": 10}
+    assert "wrong dose" in exercises.cure_of(Case(33, fashion14)).check(too_little).message
+
+
+@pytest.mark.parametrize("fault", ["wrong backward pass", "weights too small"])
+def test_the_gradient_caption_counts_wrong_entries_only_for_a_bug(fashion14, fault):
+    lab = labs.evidence_lab(case_of(fault, fashion14), "gradient check")
+    assert ("Wrong entries: 0 " in lab.caption) == (fault == "weights too small")
 
 
 def test_the_lab_says_when_the_case_is_cured(fashion14):
     lab = labs.treatment_lab(Case(13, fashion14))
     for treatment, rate_times, words in [
         ("nothing", 1, "Untreated"),
-        ("nothing", 0.01, "Better, but not cured"),
+        ("nothing", 0.01, "a painkiller"),
         ("standardise", 0.5, "one thing at a time"),
         ("standardise", 1, "Cured"),
     ]:

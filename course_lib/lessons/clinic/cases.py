@@ -121,8 +121,10 @@ class Case:
         if recovered:
             return False, "Not cured: that reaches the target, but the fault is still there."
         if score(run) > max(score(self.run), 1 / len(self.source.classes)) + SLACK:
-            return False, "Better, but not cured: it is the wrong dose or the wrong treatment."
-        return False, "Not cured."
+            if changes == {CURES[fault]}:
+                return False, "Better, but not cured: the right treatment at the wrong dose."
+            return False, "Better, but not cured: a painkiller, which leaves the fault in place."
+        return False, "Not cured: the wrong treatment, or far from the right dose."
 
     def __repr__(self) -> str:
         return f"Case {self.number}: one hidden fault, or none"

@@ -58,7 +58,10 @@ def first_loss(figure: Figure, evidence: Evidence) -> str:
     bars = ax.barh(names, [*values, math.log(classes)], color=[theme.PINK, theme.BLUE, theme.GREY])
     ax.bar_label(bars, fmt="{:,.2f}", padding=4)
     ax.set(xlabel="loss before the first step", xmargin=0.12)
-    return f"Cross-entropy {cross_entropy:,.2f} + penalty {penalty:,.2f}."
+    return (
+        f"Cross-entropy {cross_entropy:,.2f} + penalty {penalty:,.2f}. This is on "
+        f"{len(evidence.y)} examples, whereas the loss curve begins with one batch."
+    )
 
 
 def overfit_twenty(figure: Figure, evidence: Evidence) -> str:
@@ -83,7 +86,8 @@ def layer_histograms(figure: Figure, evidence: Evidence) -> str:
             ax.stairs(counts, edges, fill=True, color=theme.BLUE if ax is top else theme.GREEN)
             ax.set_xticks([-reach, 0, reach], [plain(-reach), "0", plain(reach)], size=8)
             ax.set(yticks=[], xlim=(-1.3 * reach, 1.3 * reach))
-        top.set_title(f"Layer {number}\nspread {plain(layer.inputs.std())}", size=10)
+        spread = layer.inputs.std(dtype=np.float64)  # float32 gives equal values a tiny spread
+        top.set_title(f"Layer {number}\nspread {plain(spread)}", size=10)
         bottom.set_xlabel(f"gradient {layer.grad_std:.1e}")
     axes[0, 0].set_ylabel("units' inputs")
     axes[1, 0].set_ylabel("units' outputs")
@@ -121,10 +125,8 @@ def update_ratios(figure: Figure, evidence: Evidence) -> str:
     plots.legend_below(figure)
     measured = ratios[0][np.isfinite(ratios[0])]
     if len(measured):
-        return (
-            f"Layer 1 goes from {measured[0]:.0e} to {measured[-1]:.0e}. "
-            "Ratios below 1e-9, zero included, are drawn at 1e-9."
-        )
+        note = " Ratios below 1e-9, zero too, are drawn at 1e-9." if (ratios < 1e-9).any() else ""
+        return f"Layer 1 goes from {measured[0]:.0e} to {measured[-1]:.0e}.{note}"
     why = "the run diverged too soon" if run.status == "diverged" else "the weights have size 0"
     ax.text(0.5, 0.5, f"Nothing to measure: {why}.", ha="center", transform=ax.transAxes)
     return f"There are no ratios, because {why}."
@@ -147,7 +149,11 @@ def gradient_check(figure: Figure, evidence: Evidence) -> str:
     ax.set_xticks(range(len(names)), [name.replace("linear", "") for name in names])
     ax.set(yscale="log", ylim=(3e-13, 10), ylabel="relative error", xlabel="layer and tensor")
     plots.legend_below(figure)
-    return f"Verdict: {report.verdict}. {report.reason}"
+    wrong = sum(entry.status == "wrong" for entry in report.entries)
+    return (
+        f"Verdict: {report.verdict}. Wrong entries: {wrong} of the {len(report.entries)} compared. "
+        "A grey dot is no sign of a bug: that slope is too small to measure, or beside a kink."
+    )
 
 
 def examples(figure: Figure, evidence: Evidence) -> str:
@@ -158,8 +164,9 @@ def examples(figure: Figure, evidence: Evidence) -> str:
         ax.set_title(dataset.classes[label], size=10)
         ax.axis("off")
     X, counts = dataset.train.X, np.bincount(dataset.train.y)
+    each = f"{counts.min()} to {counts.max()}" if np.ptp(counts) else counts[0]
     return (
-        f"{len(X):,} training examples, {counts.min()} to {counts.max()} of each class. "
+        f"{len(X):,} training examples, {each} of each class. "
         f"The inputs have mean {X.mean():z.2f} and spread {X.std():.2f}."
     )
 

@@ -62,7 +62,9 @@ SIGNS = {
     "wrong backward pass": Sign("gradient check", "the verdict 'bug'"),
     "too much regularisation": Sign("first loss", "a penalty many times the cross-entropy"),
     "weights zero": Sign("layer histograms", "inputs of exactly 0 to every unit"),
-    "weights too small": Sign("layer histograms", "a spread that shrinks at every layer"),
+    "weights too small": Sign(
+        "layer histograms", "inputs centred on 0, whose spread shrinks at every layer"
+    ),
     "weights too large": Sign("layer histograms", "a spread that grows at every layer"),
     "saturating sigmoids": Sign(
         "layer histograms", "outputs around 0.5, and a gradient that fades on its way back"
@@ -72,7 +74,9 @@ SIGNS = {
     "rate too high": Sign(
         "loss curves", "a sound start, then a loss that leaps or blows up within a few steps"
     ),
-    "rate too low": Sign("update ratios", "ratios far below 1e-3 from the start, in a sound net"),
+    "rate too low": Sign(
+        "update ratios", "hidden layers far below 1e-3 from the start, in a sound net"
+    ),
     "no decay": Sign("update ratios", "ratios that stay high to the last step"),
     "overfitting": Sign("loss curves", "training accuracy at 100%, far above validation"),
     "healthy": Sign("loss curves", "both accuracies near 80% or above, and no wide gap"),

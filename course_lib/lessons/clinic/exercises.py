@@ -1,6 +1,6 @@
 """The lesson's exercises."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ from course_lib import data, ui
 from course_lib.analysis.diagnosis import CAUSES
 from course_lib.checks import Array, require_range
 from course_lib.lessons.clinic import charts, recipes
-from course_lib.lessons.clinic.cases import CURES, HEALTHY, RATE, TREATMENTS, Case
+from course_lib.lessons.clinic.cases import CURES, HEALTHY, RATE, TREATMENTS, Case, deal
 from course_lib.lessons.clinic.evidence import SIGNS
 from course_lib.ui import Mistake, Verdict
 from course_lib.ui.display import source_of
@@ -30,18 +30,23 @@ class Referral(Verdict):
         return f"{super()._repr_html_()}<p>This is the subject of {link}.</p>"
 
 
+def look_up(answer: Any, choices: Iterable[str]) -> str | None:
+    """The choice that `answer` names, in any capitals and with -ize or -ise."""
+    names = {name.casefold(): name for name in choices}
+    return names.get(str(answer).strip().casefold().replace("iza", "isa").replace("ize", "ise"))
+
+
 def unknown(answer: Any, choices: Any) -> Verdict:
     return Verdict("wrong", f"{answer!r} is not one of {', '.join(map(repr, choices))}.")
 
 
-def diagnosis(case: Case) -> ui.TargetExercise:
+def diagnosis_of(case: Case) -> ui.TargetExercise:
     """Name the fault of `case`."""
     fault = case.secret.fault
     told = f"The evidence that tells is `{SIGNS[fault].evidence}`: {SIGNS[fault].shows}."
 
     def judge(answer: Any, seed: int) -> Verdict:
-        names = {name.casefold(): name for name in SIGNS}
-        guess = names.get(str(answer).strip().casefold().replace("ization", "isation"))
+        guess = look_up(answer, SIGNS)
         if guess is None:
             return unknown(answer, SIGNS)
         if guess == fault == HEALTHY:
@@ -58,15 +63,18 @@ def diagnosis(case: Case) -> ui.TargetExercise:
     return ui.TargetExercise(
         reference=fault,
         judge=judge,
-        hints=[
-            "Go down the table of evidence in order, and stop at the first thing that is wrong.",
-            f"Look closely at `{SIGNS[fault].evidence}`.",
-        ],
+        hints=[f"Look closely at `{SIGNS[fault].evidence}`."],
         lesson=told,
     )
 
 
-def cure(case: Case) -> ui.TargetExercise:
+CURE_HINTS = [
+    "Diagnose first. Then choose the one change that undoes that fault.",
+    "If it is the rate, move it in factors of ten. Otherwise leave `rate_times` at 1.",
+]
+
+
+def cure_of(case: Case) -> ui.TargetExercise:
     """Cure `case` with one change."""
     secret = case.secret
     reference = {"treatment": CURES[secret.fault], "rate_times": 1.0}
@@ -76,10 +84,12 @@ def cure(case: Case) -> ui.TargetExercise:
 
     def judge(answer: dict[str, Any], seed: int) -> Verdict:
         chosen, rate_times = answer["treatment"], answer["rate_times"]
-        treatments = list(chosen) if isinstance(chosen, list | tuple | set) else [chosen]
-        for name in treatments:
-            if name not in TREATMENTS:
-                return unknown(name, TREATMENTS)
+        treatments = []
+        for word in chosen if isinstance(chosen, list | tuple | set) else [chosen]:
+            name = look_up(word, TREATMENTS)
+            if name is None:
+                return unknown(word, TREATMENTS)
+            treatments.append(name)
         require_range("rate_times", rate_times, 0)
         run = case.treated(treatments, rate_times).run(case.source)
         cured, why = case.outcome(treatments, rate_times, run)
@@ -92,12 +102,36 @@ def cure(case: Case) -> ui.TargetExercise:
     return ui.TargetExercise(
         reference=reference,
         judge=judge,
-        hints=[
-            "Diagnose first. Then choose the one change that undoes that fault.",
-            "If it is the rate, move it in factors of ten. Otherwise leave `rate_times` at 1.",
-        ],
+        hints=CURE_HINTS,
         lesson=f"The diagnosis is '{secret.fault}'.",
     )
+
+
+def patient_in(answer: dict[str, Any]) -> Case:
+    """The case that an answer is about. A bare number means that case on the bundled pictures."""
+    case = answer["case"]
+    return case if isinstance(case, Case) else Case(case, data.fashion_mnist(size=14))
+
+
+# These answers name their own case, so that one exercise can mark every learner's patient.
+FIRST = 20
+diagnosis = ui.TargetExercise(
+    reference={"case": FIRST, "fault": deal(FIRST).fault},
+    judge=lambda answer, seed: diagnosis_of(patient_in(answer)).check(answer["fault"]),
+    hints=[
+        "Go down the table of evidence in order, and stop at the first thing that is wrong.",
+        "`exercises.diagnosis_of(patient).hint()` names the evidence that tells for your patient.",
+    ],
+    lesson=f"That is case {FIRST}. For another, use `exercises.diagnosis_of(patient).solution()`.",
+)
+cure = ui.TargetExercise(
+    reference={"case": FIRST, "treatment": CURES[deal(FIRST).fault], "rate_times": 1},
+    judge=lambda answer, seed: cure_of(patient_in(answer)).check(
+        {key: answer[key] for key in ("treatment", "rate_times")}
+    ),
+    hints=CURE_HINTS,
+    lesson=f"That is case {FIRST}. For another, use `exercises.cure_of(patient).solution()`.",
+)
 
 
 def balanced_accuracy(predicted: Array, labels: Array) -> float:
@@ -114,15 +148,10 @@ def prediction_cases(rng: np.random.Generator) -> list[dict[str, Any]]:
     ]
 
 
-def watch_score(function: Callable[..., Any], **case: Array) -> dict[str, Any]:
-    score = ui.returns("score")(function, **case)["score"]
-    return {"the score is NaN": score != score, "score": np.nan_to_num(score)}
-
-
 balanced = ui.CodeExercise(
     reference=balanced_accuracy,
     planted=lambda predicted, labels: balanced_accuracy(labels, predicted),
-    observer=watch_score,
+    observer=ui.returns("score"),
     cases=prediction_cases,
     mistakes=[
         Mistake(
@@ -148,7 +177,7 @@ balanced = ui.CodeExercise(
         "It asks how many of the alarms were real. It should ask how many failures were caught.",
     ],
     lesson="The bug grouped examples by what was predicted, so an ignored class went unscored. "
-    "Grouped by their labels, a network that always gives one answer scores 1/C.",
+    "Grouped by their labels, a network that always gives one of C answers scores 1/C.",
 )
 
 MEDALS = {"gold": 0.88, "silver": 0.86, "bronze": 0.82}
