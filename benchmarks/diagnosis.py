@@ -1,8 +1,9 @@
 """How often `diagnose` names the planted fault, on data, nets and seeds that it was not tuned on.
 
 It was tuned on 14x14 Fashion-MNIST, three spirals and a random teacher network, with ReLU nets of
-32 to 64 units under Momentum and Adam. A run counts as sick if it diverges, or ends at least five
-points of validation accuracy below its twin without the fault.
+32 to 64 units under Momentum and Adam. A healthy run has no planted fault and the best of four
+learning rates. A run counts as sick if it diverges, or ends at least five points of validation
+accuracy below its healthy twin.
 """
 
 from collections import Counter
@@ -14,10 +15,10 @@ from itertools import product
 import numpy as np
 from sklearn import datasets
 
-from course_lib import data, diagnose, nn, optim
+from course_lib import Run, data, diagnose, nn, optim
 from course_lib.lessons.clinic.faults import FAULTS, Setup
 
-SEEDS = 1000, 1001, 1002
+SEEDS = 2000, 2001, 2002
 DATA = "digits", "hypercube", "fashion 28x28", "five spirals", "breast cancer"
 RECIPES = [  # one for each seed
     Setup(hidden=(80, 40), rule=optim.Nesterov, lr=0.02),
@@ -42,19 +43,26 @@ def load(name: str) -> data.Dataset:
     return data.from_arrays(X, y, val=0.3, test=0).preprocessed(data.Standardize())
 
 
+def tuned(setup: Setup, source: data.Dataset) -> tuple[Setup, Run]:
+    setups = [replace(setup, lr=setup.lr * factor) for factor in (0.3, 1, 3, 10)]
+    runs = ((each, each.run(source)) for each in setups)
+    return min(runs, key=lambda pair: np.nan_to_num(pair[1].val_loss, nan=np.inf))
+
+
 def examine(name: str, number: int) -> list[tuple[str, str]]:
     """(truth, first cause) for each sick run, and for each distinct healthy twin."""
     source, rng = load(name), np.random.default_rng(SEEDS[number])
     base, outcomes = replace(RECIPES[number], seed=SEEDS[number]), []
-    twins = {}
+    twins: dict[Setup, tuple[Setup, Run]] = {}
     for fault_name, fault in FAULTS.items():
         severity = rng.random()
         host = fault.host(base, severity)
         if host not in twins:
-            twins[host] = host.run(source)
-            outcomes.append(("healthy", diagnose(twins[host]).verdict))
-        run = fault.plant(host, severity).run(source)
-        is_sick = run.status == "diverged" or run.val_accuracy <= twins[host].val_accuracy - 0.05
+            twins[host] = tuned(host, source)
+            outcomes.append(("healthy", diagnose(twins[host][1]).verdict))
+        setup, twin = twins[host]
+        run = fault.plant(setup, severity).run(source)
+        is_sick = run.status == "diverged" or run.val_accuracy <= twin.val_accuracy - 0.05
         outcomes.append((fault_name, diagnose(run).verdict) if is_sick else ("harmless", ""))
     return outcomes
 
