@@ -12,7 +12,7 @@ test: .venv/installed-test
 	$(BIN)/python -m pytest -n 2 --dist loadfile --nbval --nbval-current-env tests notebooks
 
 test-browser: .venv/installed-dev
-	$(BIN)/python -m pytest tests/browser
+	$(BIN)/python -m pytest -n 2 tests/browser
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -16,7 +16,7 @@ def fit(dataset: data.Dataset, keep_prob: float, weight_decay: float, seed: int 
     schedule = optim.WarmUp(optim.Cosine(0.002, steps - 200), 200)
     optimizer = optim.Scheduled(optim.AdamW(weight_decay=weight_decay), lr=schedule)
     net = nn.mlp([784, 512, 256, 10], batchnorm=True, keep_prob=keep_prob, seed=seed)
-    return train(net, dataset, optimizer, EPOCHS, BATCH, seed, eval_every=steps, threads=2)
+    return train(net, dataset, optimizer, EPOCHS, BATCH, seed, eval_every=steps)
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ trains, that result is only the run's first step, so `@interact` is not charged 
 """
 
 import argparse
+import math
 import statistics
 from collections.abc import Iterator
 from typing import Any
@@ -28,7 +29,7 @@ MOVES = """async ([root, index, moves]) => {
   for (let move = 0; move < moves; move++, forward = !forward) {
     const loaded = new Promise(done => {
       root.addEventListener("load", () => done(true), {capture: true, once: true});
-      setTimeout(done, 2000, false);
+      setTimeout(done, 1200, false);
     });
     const start = performance.now();
     if (input.tagName === "SELECT") {
@@ -43,7 +44,7 @@ MOVES = """async ([root, index, moves]) => {
     if (changed) times.push(performance.now() - start);
     await nap(50);
     const pause = () => [...root.querySelectorAll("button")].find(b => /Pause/.test(b.textContent));
-    if (pause()) { pause().click(); await nap(200); }
+    if (pause()) { pause().click(); await nap(150); }
     await nap(30 + 17 * Math.random());  // stay out of step with the screen's refresh
   }
   return times;
@@ -53,10 +54,11 @@ FRAME_RATE = """async root => {
   const times = [];
   const watcher = new MutationObserver(() => times.push(performance.now()));
   watcher.observe(root.querySelector("img"), {attributeFilter: ["src"]});
-  const button = root.querySelector("button"), nap = () => new Promise(r => setTimeout(r, 20));
+  const button = [...root.querySelectorAll("button")].find(b => /Reset/.test(b.textContent));
+  const nap = () => new Promise(r => setTimeout(r, 20));
   button.click();
-  while (!times.length) await nap();
-  while (performance.now() - times.at(-1) < 700) await nap();
+  for (let naps = 0; !times.length && naps < 100; naps++) await nap();
+  while (performance.now() - times.at(-1) < 500) await nap();
   const seconds = (times.at(-1) - times[0]) / 1000;
   return [(times.length - 1) / seconds, seconds];
 }"""
@@ -91,9 +93,10 @@ def show_interacts() -> None:
             display(as_interact(panel.lab))
 
 
-def median_move(root: Locator, index: int) -> float:
-    """In a live lab each move starts from a paused run."""
-    return statistics.median(root.page.evaluate(MOVES, [root.element_handle(), index, 6]))
+def median_move(root: Locator, index: int, moves: int) -> float:
+    """In a live lab each move starts from a paused run. NaN if the first frame never changes."""
+    times = root.page.evaluate(MOVES, [root.element_handle(), index, moves])
+    return statistics.median(times or [math.nan])
 
 
 def time_lesson(session: Jupyter, name: str) -> None:
@@ -110,24 +113,22 @@ def time_lesson(session: Jupyter, name: str) -> None:
             continue
         baseline = session.page.locator(".baseline").nth(number)
         labels = lab.locator(".lab-controls .widget-label").all_text_contents()
-        pairs = [(median_move(lab, i), median_move(baseline, i)) for i in range(len(labels))]
-        ratios = [theirs / ours for ours, theirs in pairs]
-        worst = ratios.index(min(ratios))
+        theirs = median_move(baseline, 0, moves=4)  # it redraws everything, whichever control moves
+        times = {label: median_move(lab, i, moves=6) for i, label in enumerate(labels)}
+        times = {label: ms for label, ms in times.items() if not math.isnan(ms)}
+        usual, worst = statistics.median(times.values()), max(times, key=times.__getitem__)
         live = "" if lab.locator("button").first.is_hidden() else frame_rate(lab)
         print(
             f"| {name[:2]} {lab.locator('.lab-title b').text_content()} "
-            f"| {statistics.median(ours for ours, _ in pairs):.0f} "
-            f"| {statistics.median(theirs for _, theirs in pairs):.0f} "
-            f"| {statistics.median(ratios):.1f}x "
-            f"| {ratios[worst]:.1f}x ({labels[worst]}) | {live} |",
+            f"| {usual:.0f} | {theirs:.0f} | {theirs / usual:.1f}x "
+            f"| {theirs / times[worst]:.1f}x ({worst}) | {live} |",
             flush=True,
         )
 
 
 def frame_rate(lab: Locator) -> str:
     lab.evaluate("root => root.scrollIntoView({block: 'center'})")
-    lab.evaluate(FRAME_RATE)  # finish the paused run, so that the next starts from step 0
-    return "{:.0f} frames/s for {:.1f} s".format(*lab.evaluate(FRAME_RATE))
+    return "{:.0f} frames/s, {:.1f} s".format(*lab.evaluate(FRAME_RATE))
 
 
 def main() -> None:

@@ -24,3 +24,14 @@ def test_examples_and_links(page, tmp_path, monkeypatch):
         assert lab.error is None
     for link in re.findall(r"\]\((?!https:)([^)#]+)", text):
         assert (page.parent / link).exists(), link
+
+
+def test_the_syllabus_names_real_sections():
+    text = (ROOT / "docs" / "syllabus.md").read_text(encoding="utf-8").split("## CS231n")[1]
+    cells = re.findall(r"\| (\d\d .*) \|$", text, re.MULTILINE)
+    assert len(cells) > 40
+    for part in "; ".join(cells).split("; "):
+        if part[:2].isdigit():
+            (source,) = (ROOT / "notebooks" / "src").glob(f"{part[:2]}_*.md")
+            part = part[3:]
+        assert f"## {part}\n" in source.read_text(encoding="utf-8"), (source.name, part)

@@ -57,9 +57,9 @@ def test_a_lesson_opens_with_stills_and_run_all_wakes_every_lab(session, source)
         expect(picture).to_have_js_property("naturalWidth", 1320)
         if "Waiting for your code" not in lab.text_content():
             before = picture.get_attribute("src")
-            slider = lab.locator(".noUi-handle").first
-            at_left_end = float(slider.get_attribute("aria-valuenow")) == 0
-            slider.press("ArrowRight" if at_left_end else "ArrowLeft")
+            control = lab.locator(".noUi-handle, select").first
+            position = control.evaluate("c => c.selectedIndex ?? +c.getAttribute('aria-valuenow')")
+            control.press("ArrowLeft" if position else "ArrowRight")
             expect(picture).not_to_have_attribute("src", before)
     expect(page.locator(".lab-still:visible")).to_have_count(0)
     expect(page.locator(".lab-error, .jupyter-widgets-error-widget, mjx-merror")).to_have_count(0)
@@ -134,3 +134,32 @@ def test_saved_and_reopened_shows_a_still_and_no_error(session, run_all):
     expect(cell.locator(".jp-OutputArea img")).to_be_visible()
     shown = cell.locator(".jp-OutputArea").inner_text().strip()
     assert shown.startswith("The first loss"), shown
+
+
+def test_dark_theme_keyboard_and_a_1280_pixel_window(session, counter):
+    session.command("apputils:change-theme", theme="JupyterLab Dark")
+    expect(session.page.locator("body")).to_have_attribute("data-jp-theme-light", "false")
+    expect(caption(counter)).to_have_css("color", re.compile(r"rgba?\(255, 255, 255"))
+    assert counter.evaluate("lab => lab.scrollWidth <= lab.clientWidth")
+    counter.get_by_role("button", name="Reset").focus()
+    session.page.keyboard.press("Tab")
+    session.page.keyboard.press("ArrowRight")
+    expect(caption(counter)).to_contain_text("rate 3")
+    counter.get_by_role("button", name="Reset").press("Enter")
+    expect(caption(counter)).to_contain_text("rate 6")
+    session.command("apputils:change-theme", theme="JupyterLab Light")
+
+
+def test_notebook_7(session, counter):
+    pytest.importorskip("notebook")
+    session.save()
+    page = session.page
+    page.goto(f"{session.url}notebooks/counter.ipynb?token={session.token}")
+    expect(page.locator("#main-panel .jp-Notebook")).to_be_visible()
+    page.wait_for_timeout(2000)
+    page.locator(".jp-CodeCell .cm-content").first.press("Shift+Enter")
+    expect(page.locator(".jp-InputPrompt").first).to_have_text("[3]:")
+    lab = session.lab("Counter")
+    handle(lab, "rate").press("ArrowRight")
+    expect(caption(lab)).to_have_text(re.compile(r"rate 3, step \d\d$"))
+    expect(page.locator(".lab-still:visible")).to_have_count(0)
