@@ -1,0 +1,71 @@
+"""Answers as learners write them, sharing no code with the references or the known mistakes."""
+
+import numpy as np
+import pytest
+
+from course_lib.lessons.schedules import exercises, experiments, labs
+
+
+def squared_cosine(t, peak, total):
+    return 0 if t >= total else peak * np.cos(np.pi * t / total / 2) ** 2
+
+
+@pytest.mark.parametrize(
+    "exercise, answer, outcome",
+    [
+        (exercises.cosine_decay, squared_cosine, "passed"),
+        (
+            exercises.cosine_decay,
+            lambda t, p, T: p * np.cos(np.pi * t / T / 2) ** 2,
+            "the rate climbs again",
+        ),
+        (
+            exercises.cosine_decay,
+            lambda t, p, T: 2 * squared_cosine(t, p, T),
+            "the half is missing",
+        ),
+        (exercises.clock_bug, lambda t, p, n, per: p / 2 ** int(t / (n * per)), "passed"),
+        (exercises.clock_bug, lambda t, p, n, per: p / 2 ** (t / n / per), "a slope, not stairs"),
+        (exercises.rescue, {"lr": 0.12, "final": 0.15}, "passed"),
+        (exercises.rescue, {"lr": 0.1, "final": 0.01}, "too little distance"),
+        (exercises.rescue, {"lr": 0.1, "final": 1}, "still bouncing"),
+        (exercises.rescue, {"lr": 0.5, "final": 0.001}, "too little distance"),
+        (exercises.rescue, {"lr": 3, "final": 0.1}, "it diverged"),
+        (exercises.rescue, {"lr": 0.1, "final": 0}, "wrong"),
+    ],
+)
+def test_answers(exercise, answer, outcome):
+    verdict = exercise.check(answer)
+    assert (verdict.mistake or verdict.status) == outcome, verdict
+
+
+@pytest.mark.parametrize("shape", experiments.SHAPES[1:])
+@pytest.mark.parametrize("warmup", [0, 200])
+def test_every_decay_runs_from_the_peak_to_the_final_share(shape, warmup):
+    rates = labs.tabulate(experiments.design(shape, 0.1, 0.05, warmup))
+    assert rates.max() == rates[warmup] == pytest.approx(0.1)
+    assert rates[-1] == pytest.approx(0.005, rel=0.01)
+
+
+def test_a_learners_schedule_drives_the_network_and_the_ravine(fashion14):
+    lab = labs.designer_lab(fashion14, own=lambda t, peak, total: 0)
+    lab.advance(steps=50)
+    _, path, (run, constant) = lab.result
+    assert run.train_loss == run.history.train_loss[0] > 2 * constant.train_loss
+    assert np.ptp(path.losses) == 0
+
+
+@pytest.mark.parametrize("rate", [None, -0.1, np.nan])
+def test_an_unusable_rate_is_reported_with_its_step(fashion14, rate):
+    lab = labs.designer_lab(fashion14, own=lambda t, peak, total: peak if t < 7 else rate)
+    assert "at step 7" in lab.caption
+
+
+def test_divergence_is_explained_and_a_lower_rate_recovers(fashion14):
+    lab = labs.designer_lab(fashion14)
+    lab.set(lr=3)
+    lab.advance()
+    assert "scheduled diverged" in lab.caption and "lower the rate" in lab.caption
+    lab.set(lr=0.03)
+    lab.advance(steps=200)
+    assert "diverged" not in lab.caption and lab.result[2][0].val_accuracy > 0.7
