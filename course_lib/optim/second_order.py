@@ -23,7 +23,10 @@ class Iterate(NamedTuple):
 
 
 def newton(
-    objective: Objective, hessian: Callable[[Array], Array], x: ArrayLike, steps: int = 100
+    objective: Objective,
+    hessian: Callable[[Array], Array],
+    x: ArrayLike,
+    steps: int = 100,
 ) -> Iterator[Iterate]:
     """Newton's method, made safe.
 

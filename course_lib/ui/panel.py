@@ -23,6 +23,12 @@ PANEL_CSS = files(__package__).joinpath("panel.css").read_text(encoding="utf-8")
 STILL_CSS = (
     ".jp-OutputArea-child:has(+ .jp-OutputArea-child .lab-still):not(:has(.lab-live)){display:none}"
 )
+# Notebook 7 takes the arrow keys for its own shortcuts, unless this attribute is set.
+FREE_ARROW_KEYS = (
+    "window.labKeys ??= key => key.target.closest?.('.lab-controls')"
+    "?.toggleAttribute('data-lm-suppress-shortcuts', key.key.startsWith('Arrow'));"
+    "window.addEventListener('keydown', window.labKeys, true)"
+)
 
 
 class Panel:
@@ -46,7 +52,7 @@ class Panel:
         self.reset_button = button("Reset", "undo", self.reset)
 
         title = widgets.HTML(
-            f"<style>{PANEL_CSS}</style><b>{escape(lab.title)}</b>"
+            f'<style onload="{FREE_ARROW_KEYS}">{PANEL_CSS}</style><b>{escape(lab.title)}</b>'
             f'<span class="lab-alt">{escape(lab.alt)}</span>'
         )
         buttons = [self.play_button, self.step_button, self.reset_button, self.clock]
