@@ -25,7 +25,7 @@ STILL_CSS = (
 )
 # Notebook 7 takes the arrow keys for its own shortcuts, unless this attribute is set.
 FREE_ARROW_KEYS = (
-    "window.labKeys ??= key => key.target.closest?.('.lab-controls')"
+    "window.labKeys ??= key => key.target.closest?.('.lab-controls :focus')"
     "?.toggleAttribute('data-lm-suppress-shortcuts', key.key.startsWith('Arrow'));"
     "window.addEventListener('keydown', window.labKeys, true)"
 )
