@@ -87,6 +87,7 @@ def test_the_top_eigenvalue_gives_the_limit_to_ten_per_cent(images):
     under, over = (experiments.descend(images, x, optim.SGD(s * limit), 120)[1] for s in (0.9, 1.1))
     assert np.diff(under).max() < 0
     assert over[:10].max() < 1.01 * over[0] and over.max() > 1.1 * over[0]
+    assert over[-1] - over[0] < (over.max() - over[0]) / 2
 
 
 def test_negative_eigenvalues_fade_and_most_directions_end_flat(spectra):

@@ -17,6 +17,13 @@ def by_extremes(grad, H, zero=1e-8):
     return "saddle" if low < -zero and high > zero else "undecided"
 
 
+def lenient(grad, H):
+    values = np.linalg.eigvalsh(H).round(8)
+    if not np.allclose(grad, 0):
+        return "not critical"
+    return "minimum" if all(values >= 0) else "maximum" if all(values <= 0) else "saddle"
+
+
 def by_eig(H):
     values, vectors = np.linalg.eig(H)
     return -vectors.T[values.argmin()]
@@ -28,9 +35,15 @@ def by_eig(H):
         (exercises.kinds, by_extremes, "passed"),
         (exercises.kinds, lambda g, H: by_extremes(g, H, 0), "rounding decides"),
         (exercises.kinds, lambda g, H: by_extremes(0, H), "the gradient is ignored"),
+        (exercises.kinds, lenient, "a zero counts as a sign"),
         (exercises.kinds, lambda g, H: "min", "wrong"),
         (exercises.escape_bug, by_eig, "passed"),
         (exercises.escape_bug, lambda H: by_eig(-H), "the steepest way up"),
+        (
+            exercises.escape_bug,
+            lambda H: np.linalg.eig(H)[1].T[0],
+            "the eigenvalues are not sorted",
+        ),
         (exercises.newton, lambda g, H: -np.linalg.inv(H) @ g, "passed"),
         (exercises.newton, lambda g, H: np.linalg.inv(H) @ g, "the minus sign is missing"),
         (exercises.under_the_limit, {"lr": 0.25, "momentum": 0.8}, "passed"),

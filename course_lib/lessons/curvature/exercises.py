@@ -62,6 +62,15 @@ def no_zeros(grad: Array, H: Array) -> str:
     return "saddle" if kind == "undecided" else kind
 
 
+def zero_has_a_sign(grad: Array, H: Array, zero: str) -> str:
+    """An undecided point is named after its other eigenvalues, or `zero` if it has none."""
+    kind = kind_of_point(grad, H)
+    if kind != "undecided":
+        return kind
+    total = np.trace(H)
+    return zero if total == 0 else "minimum" if total > 0 else "maximum"
+
+
 def zero_first(grad: Array, H: Array) -> str:
     kind = kind_of_point(grad, H)
     has_zero = np.abs(np.linalg.eigvalsh(H)).min() <= 1e-8
@@ -98,10 +107,18 @@ kinds = ui.CodeExercise(
             lambda grad, H: kind_of_point(np.sign(grad), H),
         ),
         Mistake(
-            "the fourth case is missing",
+            "the undecided case is missing",
             "A saddle needs a positive and a negative eigenvalue. With zeros and at most one "
             "sign, the Hessian cannot tell.",
             no_zeros,
+        ),
+        Mistake(
+            "a zero counts as a sign",
+            "Along a zero eigenvalue the ground may still fall or rise. A minimum needs every "
+            "eigenvalue above 1e-8, and a maximum every one below -1e-8.",
+            lambda grad, H: zero_has_a_sign(grad, H, "minimum"),
+            lambda grad, H: zero_has_a_sign(grad, H, "maximum"),
+            lambda grad, H: zero_has_a_sign(grad, H, "undecided"),
         ),
         Mistake(
             "a zero hides a saddle",
@@ -151,6 +168,11 @@ escape_bug = ui.CodeExercise(
             "still a row",
             "The position was right. What does a row of `vectors` hold, and what a column?",
             lambda H: np.linalg.eigh(H)[1][-1],
+        ),
+        Mistake(
+            "the eigenvalues are not sorted",
+            "`eig` returns them in no particular order. `eigh` puts the lowest first.",
+            lambda H: np.linalg.eig(H)[1][:, 0],
         ),
         Mistake(
             "the flattest direction",

@@ -33,8 +33,8 @@ def spectrum_lab() -> ui.Lab:
         latest = plots.Curve(all_ax, theme.GREEN, ls="", marker=".", ms=4, label="now")
         for ax in top_ax, loss_ax:
             ax.set(xlim=(0, experiments.SPECTRUM_STEPS), xlabel="step", yscale="log")
-        top_ax.set(ylim=(0.1, 500), title="The top eigenvalue")
-        plots.log_ticks(top_ax, "y", [0.1, 1, 10, 100])
+        top_ax.set(ylim=(0.01, 500), title="The top eigenvalue")
+        plots.log_ticks(top_ax, "y", [0.01, 0.1, 1, 10, 100])
         top = plots.Curve(top_ax, theme.GREEN, marker=".")
         limit = plots.Curve(top_ax, theme.RED, ls="--", lw=1.3, label=r"limit, $2(1+\mu)/\eta$")
         loss_ax.set(ylim=(3e-4, 50), title="Loss")
