@@ -1,0 +1,1 @@
+"""Lesson 13: model bias, optimization failure or overfitting."""

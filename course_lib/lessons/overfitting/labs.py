@@ -1,0 +1,281 @@
+"""The lesson's labs and pictures."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from course_lib import Run, data, ui
+from course_lib.checks import Array
+from course_lib.data.augment import Augmentation
+from course_lib.lessons.overfitting import experiments
+from course_lib.lessons.overfitting.experiments import DEPTH_STEPS, PICTURE_STEPS, STOPPING_STEPS
+from course_lib.training import side_by_side
+from course_lib.ui import plots, theme
+from course_lib.ui.canvas import Update
+
+PAIR = theme.GREY, theme.GREEN  # the run to compare with, and the run that the controls change
+PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 6
+
+
+def decision_tree() -> Figure:
+    """Hung-yi Lee's order of questions."""
+    figure = Figure(figsize=(theme.WIDTH, 3.3))
+    ax = figure.subplots()
+    ax.set(xlim=(0, 1), ylim=(0, 1))
+    ax.axis("off")
+    boxes = [
+        (0.5, 0.93, "Is the training loss low?", theme.BLACK),
+        (0.25, 0.58, "Does a simpler model reach\na lower training loss?", theme.BLACK),
+        (0.75, 0.58, "Is the validation\nloss low too?", theme.BLACK),
+        (0.12, 0.14, "OPTIMIZATION FAILURE\nrate, initialization,\nshortcuts", theme.RED),
+        (0.38, 0.14, "Suspect MODEL BIAS\nmore features,\na more flexible model", theme.PINK),
+        (0.64, 0.14, "OVERFITTING\nmore data, augmentation,\na constrained model", theme.ORANGE),
+        (0.88, 0.14, "DONE\nmeasure on the\ntest split, once", theme.GREEN),
+    ]
+    for x, y, text, color in boxes:
+        frame = {"boxstyle": "round,pad=0.5", "fc": "white", "ec": color, "lw": 1.8}
+        ax.text(x, y, text, ha="center", va="center", bbox=frame)
+    for child, answer in enumerate(["no", "yes", "yes", "no", "no", "yes"], start=1):
+        (x0, y0, *_), (x1, y1, *_) = boxes[(child - 1) // 2], boxes[child]
+        ax.plot([x0, x1], [y0, y1], color=theme.GREY, lw=1.2)
+        label = {"facecolor": "white", "edgecolor": "none", "pad": 2}
+        ax.text((x0 + x1) / 2, (y0 + y1) / 2 + 0.015, answer, ha="center", va="center", bbox=label)
+    return figure
+
+
+class RunMap:
+    """A run's 2-D training points over its network's decisions. Both can change."""
+
+    def __init__(self, ax: Axes) -> None:
+        self._map = plots.DecisionMap(ax, data.Split(np.empty((0, 2)), np.empty(0)), reach=3)
+        self._dots = [
+            ax.plot([], [], marker, color=color, ms=3.5, mew=0)[0]
+            for color, marker in map(plots.class_style, range(2))
+        ]
+
+    def set(self, run: Run) -> None:
+        self._map.set(run.net)
+        points = run.dataset.train
+        for label, dots in enumerate(self._dots):
+            dots.set_data(*points.X[points.y == label].T)
+
+
+def percent_axes(ax: Axes, steps: int, title: str) -> None:
+    ax.set(xlim=(0, steps), ylim=(0, 1.02), xlabel="step", title=title)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def divergence(run: Run) -> int | None:
+    return run.step if run.status == "diverged" else None
+
+
+def progress(runs: list[Run]) -> str:
+    """How far the runs are, or why one of them blew up."""
+    return plots.progress(max(runs, key=lambda run: (run.status == "diverged", run.step)))
+
+
+def depth_lab(dataset: data.Dataset) -> ui.Lab:
+    """A plain network of 20 layers against one of the learner's choice."""
+    few = experiments.depth_data(dataset)
+    names = "20 plain layers", "your network"
+
+    @cache
+    def first_gradients(layers: int, residual: bool) -> list[float]:
+        return experiments.gradient_sizes(experiments.deep(few, layers, residual), few)
+
+    def compute(layers: int, residual: bool, lr: float, momentum: float) -> Iterator[Any]:
+        designs = (20, False), (layers, residual)
+        sizes = [first_gradients(*design) for design in designs]
+        yield sizes, []  # a first frame, before the slow measurements
+        nets = (experiments.deep(few, *design) for design in designs)
+        racers = [experiments.decaying(n, few, DEPTH_STEPS, lr, momentum, looks=8) for n in nets]
+        for runs in side_by_side(racers):
+            yield sizes, runs
+
+    def picture(figure: Figure) -> Update:
+        val_ax, train_ax, grad_ax = figure.subplots(1, 3)
+        percent_axes(val_ax, DEPTH_STEPS, "Validation error")
+        percent_axes(train_ax, DEPTH_STEPS, "Training error")
+        grad_ax.set(xlim=(0, 57), yscale="log", ylim=(1e-3, 1e5), xlabel="layer")
+        grad_ax.set_title("Gradient size before training")
+        curves = [
+            [plots.Curve(ax, color, slot, label=name) for ax in (val_ax, train_ax, grad_ax)]
+            for slot, (name, color) in enumerate(zip(names, PAIR, strict=True))
+        ]
+        plots.legend_below(figure)
+
+        def update(result: tuple[list[list[float]], list[Run]]) -> str:
+            sizes, runs = result
+            for (val, train, grad), size in zip(curves, sizes, strict=True):
+                grad.set(range(1, len(size) + 1), size)
+                val.set([], [])
+                train.set([], [])
+            scores = []
+            for (val, train, _), name, run in zip(curves, names, runs, strict=False):
+                history = run.history
+                val.set(history.step, 1 - np.array(history.val_accuracy))
+                train.set(history.step, 1 - np.array(history.train_accuracy), divergence(run))
+                score = "diverged" if run.status == "diverged" else f"{1 - run.train_accuracy:.0%}"
+                scores.append(f"{name} {score}")
+            return f"{progress(runs)} Training error: {', '.join(scores)}." if runs else "Ready."
+
+        return update
+
+    return ui.Lab(
+        "Deeper and worse",
+        {
+            "layers": ui.Slider("layers", [2, 4, 8, 12, 20, 32, 44, 56], 56),
+            "residual": ui.Choice("shortcuts", {"none": False, "residual": True}),
+            "lr": ui.rate_slider(0.03),
+            "momentum": ui.momentum_slider(),
+        },
+        compute,
+        picture,
+        alt="The 56-layer network has a higher error than the 20-layer one, on the validation "
+        "and the training pictures alike. Its gradient grows steeply towards the first layer.",
+        height=3.1,
+    )
+
+
+def augmentation_lab(dataset: data.Dataset, own: Augmentation | None = None) -> ui.Lab:
+    """One network, with and without an augmentation. `own(images, rng)` joins the menu."""
+    shape = experiments.shape_of(dataset)
+    menu = experiments.AUGMENTATIONS if own is None else {"yours": own, **experiments.AUGMENTATIONS}
+    worlds = {"off-centre": experiments.off_centre(dataset), "centred": dataset}
+    amounts = [n for n in (200, 500, 1000, 2000, 5000) if n <= len(dataset.train)]
+    darkest, brightest = dataset.train.X.min(), dataset.train.X.max()
+
+    @cache
+    def pictures(world: str, images: int) -> data.Dataset:
+        return experiments.few_pictures(worlds[world], images)
+
+    def compute(
+        augmentation: Augmentation, world: str, images: int, network: str, **settings: float
+    ) -> Iterator[Any]:
+        few = pictures(world, images)
+        sheet = preview(few.augmented(augmentation))
+        yield sheet, []
+        lr, momentum = settings["lr"], settings["momentum"]
+        for runs in side_by_side(
+            experiments.picture_run(few, network, change, lr, momentum, looks=10)
+            for change in (None, augmentation)
+        ):
+            yield sheet, runs
+
+    def picture(figure: Figure) -> Update:
+        sheet_ax, accuracy_ax, loss_ax = figure.subplots(1, 3, width_ratios=[1.1, 1, 1])
+        raster = ui.Raster(sheet_ax)
+        sheet_ax.set(title="What the network is shown", xticks=[], yticks=[], frame_on=False)
+        sheet_ax.set(xlabel="top row: originals", box_aspect=PREVIEW_ROWS / PREVIEW_COLUMNS)
+        percent_axes(accuracy_ax, PICTURE_STEPS, "Accuracy")
+        loss_ax.set(xlim=(0, PICTURE_STEPS), ylim=(0, 3), xlabel="step", title="Loss")
+        curves = {
+            (slot, f"{split}_{measure}"): plots.Curve(
+                ax, PAIR[slot], slot, ls=style, label=f"{name}, {word}"
+            )
+            for slot, name in enumerate(["plain", "augmented"])
+            for split, word, style in [("train", "training", ":"), ("val", "validation", "-")]
+            for measure, ax in [("accuracy", accuracy_ax), ("loss", loss_ax)]
+        }
+        plots.legend_below(figure)
+
+        def update(result: tuple[Array, list[Run]]) -> str:
+            sheet, runs = result
+            tiles = plots.tiles((sheet - darkest) / (brightest - darkest), shape, PREVIEW_COLUMNS)
+            raster.set_colors(np.atleast_3d(tiles) * np.ones(3))
+            if not runs:
+                for curve in curves.values():
+                    curve.set([], [])
+                return "Ready."
+            for (slot, name), curve in curves.items():
+                history, blown = runs[slot].history, divergence(runs[slot])
+                curve.set(
+                    history.step, getattr(history, name), blown if name == "val_loss" else None
+                )
+            if any(run.status == "diverged" for run in runs):
+                return progress(runs)
+            plain, changed = (f"{run.val_accuracy:.1%} (loss {run.val_loss:.2f})" for run in runs)
+            return f"{progress(runs)} Validation accuracy: plain {plain}, augmented {changed}."
+
+        return update
+
+    return ui.Lab(
+        "Augmentation",
+        {
+            "augmentation": ui.Choice("augmentation", menu),
+            "world": ui.Choice("pictures", list(worlds)),
+            "images": ui.Slider("training pictures", amounts, 500),
+            "network": ui.Choice("network", list(experiments.NETWORKS)),
+            "lr": ui.rate_slider(0.03),
+            "momentum": ui.momentum_slider(),
+        },
+        compute,
+        picture,
+        alt="Six pictures of clothes above randomly changed copies of them, and the accuracy and "
+        "loss of a network trained with and without such copies.",
+        height=3.1,
+    )
+
+
+def preview(dataset: data.Dataset) -> Array:
+    """A few training pictures, then the same ones augmented several times."""
+    originals, rng = dataset.train.X[:PREVIEW_COLUMNS], np.random.default_rng(0)
+    copies = [dataset.augment(originals, rng) for _ in range(PREVIEW_ROWS - 1)]
+    return np.concatenate([originals, *copies])
+
+
+def stopping_lab(dataset: data.Dataset) -> ui.Lab:
+    """Where early stopping ends a run, and which weights it goes back to."""
+
+    def compute(wrong: float, patience: int, lr: float, momentum: float) -> Iterator[Run]:
+        return experiments.stopping_run(dataset, wrong, patience, lr, momentum)
+
+    def picture(figure: Figure) -> Update:
+        loss_ax, accuracy_ax = figure.subplots(1, 2)
+        loss_ax.set(xlim=(0, STOPPING_STEPS), ylim=(0, 3), xlabel="step", title="Loss")
+        percent_axes(accuracy_ax, STOPPING_STEPS, "Accuracy")
+        panels = plots.TrainAndVal(loss_ax, "loss"), plots.TrainAndVal(accuracy_ax, "accuracy")
+        marks = [
+            ax.axvline(0, color=theme.GREEN, ls="--", lw=1.4, label="weights kept")
+            for ax in figure.axes
+        ]
+        plots.legend_below(figure)
+
+        def update(run: Run) -> str:
+            history = run.history
+            best = int(np.nanargmin(history.val_loss))
+            for panel, mark in zip(panels, marks, strict=True):
+                panel.set(run)
+                mark.set_xdata([history.step[best]] * 2)
+            if run.status == "diverged":
+                return plots.progress(run)
+            kept, last = (
+                f"loss {history.val_loss[i]:.2f}, accuracy {history.val_accuracy[i]:.1%}"
+                for i in (best, -1)
+            )
+            return (
+                f"{plots.progress(run)} Validation with the weights kept from step "
+                f"{history.step[best]}: {kept}. With the last weights: {last}."
+            )
+
+        return update
+
+    return ui.Lab(
+        "Early stopping",
+        {
+            "patience": ui.Slider("patience", [1, 2, 3, 5, 10, 20, 50, 100], 50),
+            "wrong": ui.Slider("wrong labels", [0, 0.1, 0.2, 0.3, 0.4], 0.3),
+            "lr": ui.rate_slider(0.02),
+            "momentum": ui.momentum_slider(),
+        },
+        compute,
+        picture,
+        alt="The training loss keeps falling while the validation loss turns upward. A dashed "
+        "line marks its lowest point, whose weights are kept.",
+        height=2.9,
+    )
