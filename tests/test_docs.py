@@ -28,7 +28,7 @@ def test_examples_and_links(page, tmp_path, monkeypatch):
 
 def test_the_syllabus_names_real_sections():
     text = (ROOT / "docs" / "syllabus.md").read_text(encoding="utf-8").split("## CS231n")[1]
-    cells = re.findall(r"\| (\d\d .*) \|$", text, re.MULTILINE)
+    cells = re.findall(r"\| (\d\d [^|]*) \|$", text, re.MULTILINE)
     assert len(cells) > 40
     for part in "; ".join(cells).split("; "):
         if part[:2].isdigit():

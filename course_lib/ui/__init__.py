@@ -1,6 +1,6 @@
 """Labs, figures and exercises for notebooks."""
 
-from course_lib.ui import plots, terrain, theme
+from course_lib.ui import diagrams, plots, terrain, theme
 from course_lib.ui.behaviour import BrokenPromise, forward_and_backward, returns
 from course_lib.ui.controls import Choice, LogSlider, Slider, momentum_slider, rate_slider
 from course_lib.ui.display import show, show_source
@@ -22,6 +22,7 @@ __all__ = [
     "Slider",
     "TargetExercise",
     "Verdict",
+    "diagrams",
     "draw_landscape",
     "forward_and_backward",
     "momentum_slider",

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
@@ -12,32 +11,6 @@ from course_lib.lessons.clinic.cases import TREATMENTS, Case
 from course_lib.lessons.clinic.evidence import Evidence
 from course_lib.ui import plots, theme
 from course_lib.ui.canvas import Update
-
-
-def decision_tree() -> Figure:
-    """Lee's questions, with what to do at each leaf."""
-    figure, ax = plt.subplots(figsize=(theme.WIDTH, 3.3))
-    ax.set(xlim=(0, 10), ylim=(-0.6, 2.3))
-    ax.axis("off")
-    boxes = [  # place, text, and the box and answer that lead to it
-        ((5, 2), "Is the training loss low?", None, ""),
-        ((2.5, 1.05), "Does a smaller model reach\na lower training loss?", 0, "no"),
-        ((7.5, 1.05), "Is the validation loss\nlow too?", 0, "yes"),
-        ((1.2, -0.1), "MODEL BIAS\nmore units or features,\nless regularisation", 1, "no"),
-        ((3.8, -0.1), "OPTIMIZATION\ninputs, first weights,\nactivations, rate", 1, "yes"),
-        ((6.3, -0.1), "OVERFITTING\nmore data, or a more\nconstrained model", 2, "no"),
-        ((8.8, -0.1), "HEALTHY\nleave it\nalone", 2, "yes"),
-    ]
-    for (x, y), text, parent, answer in boxes:
-        edge = theme.BLUE if y > 0 else theme.ORANGE
-        frame = {"boxstyle": "round,pad=0.5", "facecolor": "white", "edgecolor": edge, "lw": 1.5}
-        ax.text(x, y, text, ha="center", va="center", bbox=frame)
-        if parent is not None:
-            from_x, from_y = boxes[parent][0]
-            ax.plot([from_x, x], [from_y, y], color=theme.GREY, lw=1.2)
-            middle = (from_x + x) / 2, (from_y + y) / 2 + 0.03
-            ax.text(*middle, answer, ha="center", va="center", bbox=plots.LABEL_BOX)
-    return figure
 
 
 def evidence_lab(case: Case, first: str = "loss curves") -> ui.Lab:
