@@ -70,7 +70,7 @@ def show_interacts() -> None:
     from IPython.display import display
     from ipywidgets import interactive
 
-    from course_lib.ui.panel import SHELF
+    from course_lib.ui.shelf import SHELF
 
     def as_interact(lab: Lab) -> Any:
         def redraw(**texts: str) -> None:

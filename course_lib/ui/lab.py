@@ -17,7 +17,7 @@ from course_lib.ui import theme
 from course_lib.ui.canvas import Canvas, Update
 from course_lib.ui.controls import Control
 from course_lib.ui.errors import describe
-from course_lib.ui.panel import show_lab
+from course_lib.ui.shelf import show_lab
 
 FRAME_SECONDS = 0.03  # how long a live lab computes between two frames
 MAX_SECONDS = 120  # a run that never ends is cut off after this much computing

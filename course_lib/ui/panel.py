@@ -8,8 +8,6 @@ from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 import ipywidgets as widgets
-from IPython.core.getipython import get_ipython
-from IPython.display import display
 
 from course_lib.ui.controls import Choice, Control
 from course_lib.ui.display import data_url, image_tag
@@ -17,7 +15,6 @@ from course_lib.ui.display import data_url, image_tag
 if TYPE_CHECKING:
     from course_lib.ui.lab import Lab
 
-WIDGET_MIME = "application/vnd.jupyter.widget-view+json"
 PANEL_CSS = files(__package__).joinpath("panel.css").read_text(encoding="utf-8")
 # Hides a widget whose kernel is gone, and with it "Error displaying widget: model not found".
 STILL_CSS = (
@@ -159,36 +156,3 @@ def still_html(lab: Lab) -> str:
         "<i>This is a still picture. To wake the lab, run this cell and the ones above it.</i></p>"
         f"{image_tag(lab.jpeg(), 'jpeg', lab.alt)}{caption_html(lab)}</div>"
     )
-
-
-class Shelf:
-    """The panels on show, by the cell that shows them."""
-
-    def __init__(self) -> None:
-        self.panels: dict[str | None, list[Panel]] = {}
-        self.cell: str | None = None
-
-    def before_cell(self, info: Any) -> None:
-        """Running any cell pauses the labs, and running a cell again closes its old ones."""
-        self.cell = info.cell_id or info.raw_cell
-        for panel in self.panels.pop(self.cell, []):
-            panel.close()
-        for panels in self.panels.values():
-            for panel in panels:
-                panel.pause()
-
-    def add(self, panel: Panel) -> None:
-        self.panels.setdefault(self.cell, []).append(panel)
-
-
-SHELF = Shelf()
-if shell := get_ipython():
-    shell.events.register("pre_run_cell", SHELF.before_cell)
-
-
-def show_lab(lab: Lab) -> None:
-    """Display the widgets and the still picture. Style sheets show whichever applies."""
-    panel = Panel(lab)
-    SHELF.add(panel)
-    display({WIDGET_MIME: panel.box._repr_mimebundle_()[WIDGET_MIME]}, raw=True)
-    display({"text/html": still_html(lab), "text/plain": repr(lab)}, raw=True)

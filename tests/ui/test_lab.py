@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 from course_lib import ui
 from course_lib.ui import lab as lab_module
 from course_lib.ui import panel, theme
+from course_lib.ui.shelf import Shelf
 
 
 def line_picture(figure):
@@ -157,7 +158,7 @@ def test_running_a_cell_again_closes_its_widgets_and_pauses_the_others():
         shown.play_button.click()
         return shown
 
-    shelf = panel.Shelf()
+    shelf = Shelf()
     other, old = run_cell("a"), run_cell("b")
     count = open_widgets()
     new = run_cell("b")
