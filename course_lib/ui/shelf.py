@@ -46,7 +46,7 @@ class Shelf:
 def forget_output(lab: Lab) -> None:
     """IPython keeps each cell's last value for ever, as Out[n] and _n. Labs are too big for it."""
     if shell := get_ipython():
-        outputs = shell.history_manager.output_hist
+        outputs = shell.user_ns.get("_oh", {})  # the same dict as Out
         for number in [number for number, value in outputs.items() if value is lab]:
             del outputs[number]
             shell.user_ns.pop(f"_{number}", None)
