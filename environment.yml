@@ -9,7 +9,7 @@ dependencies:
   - pillow>=10.0
   - ipython>=8.18
   - ipywidgets>=8.1.5
-  - jupyterlab>=4.2
+  - jupyterlab>=4.5
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - pooch>=1.8
