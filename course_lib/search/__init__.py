@@ -1,6 +1,6 @@
 """Hyperparameter search: random or on a grid, coarse to fine, on any executor."""
 
-from course_lib.search.running import coarse_to_fine, run_trials, search
+from course_lib.search.running import coarse_to_fine, run_trial, run_trials, search
 from course_lib.search.spaces import LogUniform, Uniform, grid_settings, random_settings
 from course_lib.search.trials import Results, Trial
 
@@ -12,6 +12,7 @@ __all__ = [
     "coarse_to_fine",
     "grid_settings",
     "random_settings",
+    "run_trial",
     "run_trials",
     "search",
 ]

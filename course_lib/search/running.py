@@ -118,7 +118,10 @@ def run_trial(
     number: int,
     settings: Settings,
 ) -> Trial:
-    """Every trial sees the same batches, so that only its settings set it apart."""
+    """Train `build(**settings)` as trial `number` of a search. An error makes a failed trial.
+
+    Trials with one `seed` see the same batches, so that only their settings set them apart.
+    """
     try:
         net, optimizer = build(**settings)
         updates = train_steps(

@@ -4,7 +4,7 @@ from course_lib.ui import diagrams, plots, terrain, theme
 from course_lib.ui.behaviour import BrokenPromise, forward_and_backward, returns
 from course_lib.ui.controls import Choice, LogSlider, Slider, momentum_slider, rate_slider
 from course_lib.ui.display import show, show_source
-from course_lib.ui.exercise import CodeExercise, Mistake, TargetExercise
+from course_lib.ui.exercise import ChoiceExercise, CodeExercise, Mistake, TargetExercise
 from course_lib.ui.feedback import Verdict
 from course_lib.ui.lab import Lab
 from course_lib.ui.raster import Raster
@@ -14,6 +14,7 @@ from course_lib.ui.theme import use_theme
 __all__ = [
     "BrokenPromise",
     "Choice",
+    "ChoiceExercise",
     "CodeExercise",
     "Lab",
     "LogSlider",

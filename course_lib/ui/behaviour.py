@@ -46,12 +46,18 @@ def forward_and_backward(*gradients: str) -> Observer:
     def observer(kernel: Callable[..., Any], dy: Array, **case: Any) -> dict[str, Any]:
         arrays = {name: value for name, value in case.items() if isinstance(value, np.ndarray)}
         settings = {name: value for name, value in case.items() if name not in arrays}
-        forward = returns("y", "backward")(partial(kernel, **settings), **arrays)
-        if not callable(forward["backward"]):
-            raise BrokenPromise("Return the function `backward` itself, without calling it.")
-        return {"y": np.copy(forward["y"]), **returns(*gradients)(forward["backward"], dy=dy)}
+        y, backward = forward_pass(partial(kernel, **settings), **arrays)
+        return {"y": np.copy(y), **returns(*gradients)(backward, dy=dy)}
 
     return observer
+
+
+def forward_pass(kernel: Callable[..., Any], **arrays: Array) -> tuple[Any, Callable[..., Any]]:
+    """A kernel's output and its backward function, if it returns both in the proper form."""
+    seen = returns("y", "backward")(kernel, **arrays)
+    if not callable(seen["backward"]):
+        raise BrokenPromise("Return the function `backward` itself, without calling it.")
+    return seen["y"], seen["backward"]
 
 
 def require_unchanged(before: Case, after: Case) -> None:

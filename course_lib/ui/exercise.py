@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dis
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,7 +14,8 @@ from course_lib.training import blas_threads
 from course_lib.ui.behaviour import Case, Observer, Outcome, agree, evidence, observe
 from course_lib.ui.display import source_of
 from course_lib.ui.errors import describe
-from course_lib.ui.feedback import Note, Verdict
+from course_lib.ui.feedback import Note, Verdict, not_one_of
+from course_lib.ui.limits import USUAL_LIMITS, Limit
 
 NOT_ATTEMPTED = Verdict(
     "not attempted",
@@ -37,6 +38,8 @@ class Exercise:
         """Judge `answer`. An error in it is reported, never raised."""
         if is_blank(answer):
             return NOT_ATTEMPTED
+        if advice := self._wrong_form(answer):
+            return Verdict("wrong", advice)
         try:
             with blas_threads(1), np.errstate(all="ignore"):
                 return self._judge(answer, seed)
@@ -54,6 +57,18 @@ class Exercise:
 
     def solution(self) -> Note:
         return Note("Solution.", self.lesson, self._solution_code())
+
+    def _wrong_form(self, answer: Any) -> str | None:
+        """What to say if `answer` is another kind of thing than the reference."""
+        if callable(self.reference) and not callable(answer):
+            kind = type(answer).__name__
+            return f"Pass the function or class itself, without calling it; this is a {kind}."
+        if isinstance(self.reference, dict) and (
+            not isinstance(answer, dict) or answer.keys() != self.reference.keys()
+        ):
+            form = ", ".join(f"{name}=..." for name in self.reference)
+            return f"Give your answer in the form `dict({form})`."
+        return None
 
     def _judge(self, answer: Any, seed: int) -> Verdict:
         raise NotImplementedError
@@ -88,11 +103,6 @@ class CodeExercise(Exercise):
         return [observe(self.observer, code, case) for case in cases]
 
     def _judge(self, answer: Any, seed: int) -> Verdict:
-        if not callable(answer):
-            kind = type(answer).__name__
-            return Verdict(
-                "wrong", f"Pass the function or class itself, without calling it; this is a {kind}."
-            )
         cases = self.cases(np.random.default_rng(seed))
 
         def acts_like(code: Any) -> bool:
@@ -119,17 +129,47 @@ class CodeExercise(Exercise):
 
 @dataclass(kw_only=True, eq=False)
 class TargetExercise(Exercise):
-    """Find settings that reach a target. `judge(answer, seed)` tries them out."""
+    """Find settings that reach a target. `judge(answer, seed)` tries them out.
+
+    A setting that is a number in the reference must first keep to its entry in `limits`, if any.
+    """
 
     judge: Callable[[Any, int], Verdict]
+    limits: Mapping[str, Limit] = field(default_factory=dict)  # added to USUAL_LIMITS
 
     def _judge(self, answer: Any, seed: int) -> Verdict:
-        if isinstance(self.reference, dict) and (
-            not isinstance(answer, dict) or answer.keys() != self.reference.keys()
-        ):
-            form = ", ".join(f"{name}=..." for name in self.reference)
-            return Verdict("wrong", f"Give your answer in the form `dict({form})`.")
+        ours = self.reference if isinstance(self.reference, dict) else {}
+        for name, limit in {**USUAL_LIMITS, **self.limits}.items():
+            if isinstance(ours.get(name), int | float) and not limit.allows(answer[name]):
+                return Verdict("wrong", f"Give {name} as a number {limit.words}.")
         return self.judge(answer, seed)
+
+
+@dataclass(kw_only=True, eq=False)
+class ChoiceExercise(Exercise):
+    """Pick one of `choices` for each of several named things, such as runs A, B and C.
+
+    A wrong pick gets that thing's entry in `clues`. The clues are also the hints.
+    """
+
+    choices: Sequence[str]
+    clues: Mapping[str, str]
+    thing: str = "run"
+    mispicked: str = "misdiagnosed"
+    hints: Sequence[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        thing = self.thing.capitalize()
+        self.hints = [f"{thing} {name}: {clue}" for name, clue in self.clues.items()]
+
+    def _judge(self, answer: dict[str, str], seed: int) -> Verdict:
+        for name, pick in answer.items():
+            if pick not in self.choices:
+                return not_one_of(pick, self.choices)
+            if pick != self.reference[name]:
+                mistake = f"{self.thing} {name} is {self.mispicked}"
+                return Verdict("wrong", self.clues[name], mistake=mistake)
+        return Verdict("passed", self.lesson)
 
 
 def is_blank(answer: Any) -> bool:

@@ -1,9 +1,10 @@
 """What an exercise says to the learner. Each message reads well in a notebook and a terminal."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from html import escape
-from typing import Literal
+from typing import Any, Literal
 
 from course_lib import markup
 from course_lib.ui import theme
@@ -56,6 +57,10 @@ class Note:
 
     def _repr_html_(self) -> str:
         return box(self.heading, self.text, self.code, theme.BLUE)
+
+
+def not_one_of(answer: Any, choices: Iterable[str]) -> Verdict:
+    return Verdict("wrong", f"{answer!r} is not one of {', '.join(map(repr, choices))}.")
 
 
 def box(heading: str, text: str, code: str, color: str) -> str:

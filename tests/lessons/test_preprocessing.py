@@ -7,6 +7,11 @@ from course_lib import data
 from course_lib.lessons.preprocessing import exercises, experiments, labs
 
 
+def sample_spread(X_train, X):
+    std = np.std(X_train, 0, ddof=1)
+    return (X - np.mean(X_train, 0)) / (std + (std == 0))
+
+
 def copy_then_guard(X_train, X):
     X, std = X.astype(np.float32), np.std(X_train, 0)
     std[std == 0] = 1
@@ -58,6 +63,7 @@ def flip_first(images, n_val, axis=2):
         (exercises.leak_bug, flip_first, "passed"),
         (exercises.leak_bug, lambda X, n: flip_first(X, n, 1), "the copies are upside down"),
         (exercises.leak_bug, lambda X, n: (X[: len(X) - n], X[-n:]), "no mirror images"),
+        (exercises.standardize_bug, sample_spread, "the spread divides by N - 1"),
         (exercises.narrow_valley, {"lr": 0.15, "momentum": 0.6}, "passed"),
         (exercises.narrow_valley, {"lr": 0.12, "momentum": 0}, "too slow"),
         (exercises.narrow_valley, {"lr": 0.15, "momentum": 0}, "still bouncing"),

@@ -1,9 +1,11 @@
+import math
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from course_lib import nn, ui
+from course_lib.ui.limits import Limit
 
 
 def double(x):
@@ -65,6 +67,9 @@ def test_an_unknown_mistake_shows_the_smallest_failing_input():
         (lambda x: 2 * x[None], "shape should be (1,), not (1, 1)"),
         (lambda x: x[9], "IndexError"),
         (lambda x: x * np.nan, "nan"),
+        (lambda x: max(2 * x, 0), "np.maximum(x, 0)"),
+        (lambda x: 2 * x if x > 0 else 0, "np.where(x > 0, a, b)"),
+        (lambda x: np.array([math.sqrt(4 * x * x)]), "`np.sqrt`"),
         (lambda x: "4", "must be a number"),
         (np.array([4.0]), "without calling it"),
     ],
@@ -110,3 +115,41 @@ def test_nan_in_a_case_and_a_broken_reference_pass_nothing_wrong():
     with_nan = replace(EXERCISE, cases=lambda rng: [{"x": np.array([1, np.nan])}])
     assert with_nan.check(double).passed and not with_nan.check(lambda x: x).passed
     assert not replace(EXERCISE, reference=lambda x: x[9]).check(lambda x: x[9]).passed
+
+
+TUNING = ui.TargetExercise(
+    reference={"lr": 0.1, "momentum": 0.9, "c": 2},
+    judge=lambda answer, seed: ui.Verdict("passed", "Tried."),
+    limits={"c": Limit("from 1 to 9", lambda c: 1 <= c <= 9)},
+    hints=["First."],
+    lesson="Well done.",
+)
+
+
+@pytest.mark.parametrize(
+    "change, message",
+    [
+        ({"lr": np.float32(3), "momentum": 0}, "Tried."),
+        *(({"lr": lr}, "Give lr as a number above 0.") for lr in (0, "0.1", [1], np.nan, np.inf)),
+        ({"momentum": 1}, "Give momentum as a number that is at least 0 and below 1."),
+        ({"c": 10}, "Give c as a number from 1 to 9."),
+        ({"rate": 1}, "Give your answer in the form `dict(lr=..., momentum=..., c=...)`."),
+    ],
+)
+def test_settings_are_checked_before_they_are_tried(change, message):
+    assert TUNING.check(TUNING.reference | change).message == message
+
+
+def test_a_choice_exercise_gives_the_clue_for_the_first_wrong_pick():
+    exercise = ui.ChoiceExercise(
+        reference={"A": "slow", "B": "fast"},
+        choices=("slow", "fast"),
+        clues={"A": "Look at A.", "B": "Look at B."},
+        lesson="Well done.",
+    )
+    assert exercise.check({"B": "fast", "A": "slow"}).passed
+    wrong = exercise.check({"A": "slow", "B": "slow"})
+    assert repr(wrong) == "Not yet: run B is misdiagnosed. Look at B."
+    assert exercise.check({"A": 3, "B": "fast"}).message == "3 is not one of 'slow', 'fast'."
+    assert "dict(A=..., B=...)" in exercise.check({"A": "slow"}).message
+    assert exercise.hint().text.startswith("Run A: Look at A.")

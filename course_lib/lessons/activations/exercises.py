@@ -1,18 +1,16 @@
 """The lesson's exercises."""
 
 from collections import deque
-from collections.abc import Callable
 
 import numpy as np
 
 from course_lib import data, nn, ui
 from course_lib.checks import Array
 from course_lib.lessons.activations import experiments
-from course_lib.nn.kernel import Kernel, Output
+from course_lib.nn.kernel import Output
 from course_lib.ui import Mistake, Verdict
 from course_lib.ui.behaviour import Case
-
-Formula = Callable[[Array], Array]
+from course_lib.ui.wrong_kernels import kernel_of, silu_with
 
 
 def cases(rng: np.random.Generator) -> list[Case]:
@@ -22,11 +20,6 @@ def cases(rng: np.random.Generator) -> list[Case]:
         {"x": np.array([-2.0, -0.5, 0.5, 3.0]), "dy": np.array([1.0, -2.0, -3.0, 4.0])},
         {"x": rng.normal(0, 2, (3, 4)), "dy": rng.normal(size=(3, 4))},
     ]
-
-
-def kernel_of(output: Formula, gradient: Callable[[Array, Array], Array]) -> Kernel:
-    """A kernel from `output(x)` and `gradient(x, dy)`, to write mistakes briefly."""
-    return lambda x: (output(x), lambda dy: gradient(x, dy))
 
 
 def relu(x: Array) -> Output:
@@ -172,11 +165,6 @@ def silu(x: Array) -> Output:
         return dy * (s + x * s * (1 - s))
 
     return x * s, backward
-
-
-def silu_with(gradient: Callable[[Array, Array, Array], Array]) -> Kernel:
-    """SiLU's output, with `gradient(x, sigmoid of x, dy)` as its backward."""
-    return kernel_of(lambda x: silu(x)[0], lambda x, dy: gradient(x, nn.sigmoid(x)[0], dy))
 
 
 write_silu = ui.CodeExercise(

@@ -235,27 +235,14 @@ close_the_gap = ui.TargetExercise(
     lesson="The best penalty costs some training loss, and buys validation loss with it.",
 )
 
-CLUES = {
-    "A": "If its three numbers are all fine, look at its pictures and their labels.",
-    "B": "Look at its update ratio.",
-    "C": "Look at its first loss. That comes before any step, so the rate cannot affect it.",
-}
-
-
-def judge_diagnosis(answer: dict[str, str], seed: int) -> Verdict:
-    causes = ("labels", "rate too low", "rate too high", "L2", "overfitting")
-    for name, cause in answer.items():
-        if cause not in causes:
-            return Verdict("wrong", f"{cause!r} is not one of {', '.join(map(repr, causes))}.")
-        if cause != mysteries.reference[name]:
-            return Verdict("wrong", CLUES[name], mistake=f"run {name} is misdiagnosed")
-    return Verdict("passed", mysteries.lesson)
-
-
-mysteries = ui.TargetExercise(
+mysteries = ui.ChoiceExercise(
     reference={"A": "labels", "B": "rate too low", "C": "L2"},
-    judge=judge_diagnosis,
-    hints=[f"Run {name}: {clue}" for name, clue in CLUES.items()],
+    choices=("labels", "rate too low", "rate too high", "L2", "overfitting"),
+    clues={
+        "A": "If its three numbers are all fine, look at its pictures and their labels.",
+        "B": "Look at its update ratio.",
+        "C": "Look at its first loss. That comes before any step, so the rate cannot affect it.",
+    },
     lesson="A had shuffled labels: its machinery works, so only the pictures give it away. B had "
     "a rate of 1e-7: its updates are a hundred-millionth of its weights. C had an L2 strength of "
     "1: its first loss was in the hundreds.",

@@ -14,6 +14,7 @@ from course_lib.lessons.clinic.cases import CURES, HEALTHY, RATE, TREATMENTS, Ca
 from course_lib.lessons.clinic.evidence import SIGNS
 from course_lib.ui import Mistake, Verdict
 from course_lib.ui.display import source_of
+from course_lib.ui.feedback import not_one_of
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,10 +37,6 @@ def look_up(answer: Any, choices: Iterable[str]) -> str | None:
     return names.get(str(answer).strip().casefold().replace("iza", "isa").replace("ize", "ise"))
 
 
-def unknown(answer: Any, choices: Any) -> Verdict:
-    return Verdict("wrong", f"{answer!r} is not one of {', '.join(map(repr, choices))}.")
-
-
 def diagnosis_of(case: Case) -> ui.TargetExercise:
     """Name the fault of `case`."""
     fault = case.secret.fault
@@ -48,7 +45,7 @@ def diagnosis_of(case: Case) -> ui.TargetExercise:
     def judge(answer: Any, seed: int) -> Verdict:
         guess = look_up(answer, SIGNS)
         if guess is None:
-            return unknown(answer, SIGNS)
+            return not_one_of(answer, SIGNS)
         if guess == fault == HEALTHY:
             return Verdict("passed", f"{told} Knowing when to leave a run alone is a skill too.")
         if guess == fault:
@@ -88,7 +85,7 @@ def cure_of(case: Case) -> ui.TargetExercise:
         for word in chosen if isinstance(chosen, list | tuple | set) else [chosen]:
             name = look_up(word, TREATMENTS)
             if name is None:
-                return unknown(word, TREATMENTS)
+                return not_one_of(word, TREATMENTS)
             treatments.append(name)
         require_range("rate_times", rate_times, 0)
         run = case.treated(treatments, rate_times).run(case.source)
@@ -191,9 +188,7 @@ def final_score(recipe: Callable[..., Any], dataset: data.Dataset, seed: int) ->
     return float(np.mean(model.predict(dataset.test.X) == dataset.test.y))
 
 
-def judge_recipe(recipe: Any, seed: int) -> Verdict:
-    if not callable(recipe):
-        return Verdict("wrong", "Pass the function itself, without calling it.")
+def judge_recipe(recipe: Callable[..., Any], seed: int) -> Verdict:
     accuracy = final_score(recipe, data.fashion_mnist(), seed)
     reached = f"Test accuracy {accuracy:.2%}."
     for medal, bar in MEDALS.items():

@@ -191,8 +191,6 @@ TARGET_LOSS = 0.03
 
 
 def judge_limit(answer: dict[str, float], seed: int) -> Verdict:
-    if not (answer["lr"] > 0 and 0 <= answer["momentum"] < 1):
-        return Verdict("wrong", "The rate must be above 0, and the momentum from 0 to below 1.")
     run = deque(experiments.spectrum_run(**answer, seed=seed), maxlen=1)[0]
     reached = (
         f"The loss ends at {run.losses[-1]:.3f}. The top eigenvalue peaks at {run.top.max():.3g}, "

@@ -11,8 +11,6 @@ from course_lib.lessons.dropout.kernel_check import find_fault
 from course_lib.nn.kernel import Kernel, Output
 from course_lib.ui import Verdict
 
-NOT_A_FUNCTION = Verdict("wrong", "Pass the function itself, without calling it.")
-
 
 def my_dropout(
     x: Array, *, keep_prob: float, rng: np.random.Generator, training: bool = True
@@ -22,8 +20,6 @@ def my_dropout(
 
 
 def judge_inverted(kernel: Kernel, seed: int) -> Verdict:
-    if not callable(kernel):
-        return NOT_A_FUNCTION
     fault = find_fault(kernel, inverted=True, seed=seed)
     return Verdict("passed", inverted.lesson) if fault is None else fault
 
@@ -48,8 +44,6 @@ def my_plain_dropout(
 
 
 def judge_plain(kernel: Kernel, seed: int) -> Verdict:
-    if not callable(kernel):
-        return NOT_A_FUNCTION
     fault = find_fault(kernel, inverted=False, seed=seed)
     if fault is None:
         return Verdict("passed", plain_bug.lesson)
@@ -77,8 +71,6 @@ def vote(net: nn.Network, X: Array, masks: int) -> Array:
 
 
 def judge_vote(answer: Callable[..., Array], seed: int) -> Verdict:
-    if not callable(answer):
-        return NOT_A_FUNCTION
     # Large logits make the thinned networks disagree, which tells the averages apart.
     net = nn.mlp([2, 8, 3], keep_prob=0.5, output_scale=3, seed=seed)
     X = np.random.default_rng(seed).normal(0, 2, (12, 2))

@@ -7,6 +7,7 @@ import numpy as np
 from course_lib import ui
 from course_lib.checks import Array
 from course_lib.nn.kernel import Backward, Kernel
+from course_lib.ui.behaviour import forward_pass
 
 SHAPE = (200, 200)
 SLACK = 0.02  # on a share of 40,000 entries: at least eight standard deviations
@@ -68,10 +69,8 @@ def find_fault(kernel: Kernel, inverted: bool, seed: int) -> ui.Verdict | None:
 
 def forward(call: Kernel, x: Array, training: bool) -> tuple[Array, Backward]:
     """What each entry of `x` was multiplied by, and the backward function."""
-    seen = ui.returns("y", "backward")(partial(call, training=training), x=x)
-    if not callable(seen["backward"]):
-        raise ui.BrokenPromise("Return the function `backward` itself, without calling it.")
-    return factors("y", seen["y"], x), seen["backward"]
+    y, backward = forward_pass(partial(call, training=training), x=x)
+    return factors("y", y, x), backward
 
 
 def backward_factors(backward: Backward, dy: Array) -> Array:

@@ -1,7 +1,6 @@
 """The lesson's exercises."""
 
 from collections.abc import Callable, Iterable, Iterator
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -250,10 +249,7 @@ TARGET_LOSS = 0.47
 
 
 def judge_decay(answer: dict[str, float], seed: int) -> Verdict:
-    decay: Any = answer["decay"]
-    if not (isinstance(decay, Real) and 0 <= float(decay) < 1):
-        return Verdict("wrong", "The decay must be a number that is at least 0 and below 1.")
-    dataset, average = data.fashion_mnist(14), training.RunningAverage(float(decay))
+    dataset, average = data.fashion_mnist(14), training.RunningAverage(answer["decay"])
     updates = experiments.member_steps(dataset, seed, steps=experiments.SHORT_STEPS)
     run = finish(average.watch(updates))
     net = training.with_parameters(run.net, average.params)

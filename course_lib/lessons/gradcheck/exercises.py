@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from course_lib import nn, ui
+from course_lib import ui
 from course_lib.checks import Array
 from course_lib.lessons.gradcheck.experiments import Function, numerical_gradient, relative_error
-from course_lib.nn.kernel import Kernel, Output
-from course_lib.ui import Mistake, Verdict
+from course_lib.nn.kernel import Output
+from course_lib.ui import Mistake
+from course_lib.ui.wrong_kernels import silu_with
 
 
 def watch_gradient(gradient: Callable[..., Any], f: str, x: Array, h: float) -> dict[str, Any]:
@@ -179,27 +180,7 @@ relative = ui.CodeExercise(
     lesson="The error is 0 for a perfect match, 1 where one side is 0, and 2 for a flipped sign.",
 )
 
-FAULTS = ("activation1", "activation2", "one bias", "penalty on weights", "penalty on biases")
-CLUES = {
-    "A": "Gradients flow backward. Which is the last layer that is wrong, and what comes after it?",
-    "B": "Count the tensors that are wrong. Does the error spread to earlier layers?",
-    "C": "Biases start at 0, and any multiple of 0 is 0. Use a penalty and a burn-in together.",
-    "D": "Try it with a penalty and a burn-in together. Does any dot pass 1e-4?",
-    "E": "Turn the penalty on. Which kind of tensor goes wrong?",
-}
-
-
-def judge_hunt(answer: dict[str, str], seed: int) -> Verdict:
-    choices = (*FAULTS, "nothing")
-    for name, fault in answer.items():
-        if fault not in choices:
-            return Verdict("wrong", f"{fault!r} is not one of {', '.join(map(repr, choices))}.")
-        if fault != hunt.reference[name]:
-            return Verdict("wrong", CLUES[name], mistake=f"suspect {name} is misjudged")
-    return Verdict("passed", hunt.lesson)
-
-
-hunt = ui.TargetExercise(
+hunt = ui.ChoiceExercise(
     reference={
         "A": "activation2",
         "B": "one bias",
@@ -207,8 +188,24 @@ hunt = ui.TargetExercise(
         "D": "nothing",
         "E": "penalty on weights",
     },
-    judge=judge_hunt,
-    hints=[f"Suspect {name}: {clue}" for name, clue in CLUES.items()],
+    choices=(
+        "activation1",
+        "activation2",
+        "one bias",
+        "penalty on weights",
+        "penalty on biases",
+        "nothing",
+    ),
+    clues={
+        "A": "Gradients flow backward. Which is the last layer that is wrong, and what comes "
+        "after it?",
+        "B": "Count the tensors that are wrong. Does the error spread to earlier layers?",
+        "C": "Biases start at 0, and any multiple of 0 is 0. Use a penalty and a burn-in together.",
+        "D": "Try it with a penalty and a burn-in together. Does any dot pass 1e-4?",
+        "E": "Turn the penalty on. Which kind of tensor goes wrong?",
+    },
+    thing="suspect",
+    mispicked="misjudged",
     lesson="A has the wrong slope in its second tanh. B takes a mean where linear2.b needs a sum. "
     "C penalises the biases in its gradient but not in its loss. D is innocent. E differentiates "
     "the penalty as 2λW.",
@@ -225,19 +222,9 @@ def swish(x: Array) -> Output:
     return y, backward
 
 
-def swish_with(dx: Callable[[Array, Array, Array], Array]) -> Kernel:
-    """Swish, with `dx(dy, x, s)` as its backward function."""
-
-    def kernel(x: Array) -> Output:
-        s = nn.sigmoid(x)[0]
-        return x * s, lambda dy: dx(dy, x, s)
-
-    return kernel
-
-
 swish_bug = ui.CodeExercise(
     reference=swish,
-    planted=swish_with(lambda dy, x, s: dy * s + x * s * (1 - s)),
+    planted=silu_with(lambda x, s, dy: dy * s + x * s * (1 - s)),
     observer=ui.forward_and_backward("dx"),
     cases=lambda rng: [
         {"x": np.array([1.0]), "dy": np.array([2.0])},
@@ -247,14 +234,14 @@ swish_bug = ui.CodeExercise(
         Mistake(
             "half of the product rule",
             "x and s both depend on x, so the slope of their product has two terms.",
-            swish_with(lambda dy, x, s: dy * s),
-            swish_with(lambda dy, x, s: dy * x * s * (1 - s)),
+            silu_with(lambda x, s, dy: dy * s),
+            silu_with(lambda x, s, dy: dy * x * s * (1 - s)),
         ),
         Mistake(
             "dy does not reach every term",
             "The chain rule multiplies the whole slope by dy.",
-            swish_with(lambda dy, x, s: s + x * s * (1 - s)),
-            swish_with(lambda dy, x, s: s + dy * x * s * (1 - s)),
+            silu_with(lambda x, s, dy: s + x * s * (1 - s)),
+            silu_with(lambda x, s, dy: s + dy * x * s * (1 - s)),
         ),
     ],
     hints=[

@@ -12,6 +12,7 @@ from course_lib.lessons.hyperparameters import experiments
 from course_lib.search import Results
 from course_lib.ui import Mistake, Verdict
 from course_lib.ui.behaviour import Case
+from course_lib.ui.limits import POSITIVE
 
 
 def log_uniform(low: float, high: float, n: int, rng: np.random.Generator) -> Array:
@@ -151,7 +152,7 @@ GOOD_FAINT_RATE = 0.6  # the middle of the plateau
 def judge_ranges(answer: dict[str, Any], seed: int) -> Verdict:
     for name, ends in answer.items():
         is_pair = isinstance(ends, tuple | list) and len(ends) == 2
-        if not (is_pair and all(np.isreal(end) and 0 < end < math.inf for end in ends)):
+        if not (is_pair and all(POSITIVE.allows(end) for end in ends)):
             return Verdict("wrong", f"Give {name} as two numbers above 0: (lowest, highest).")
         if ends[1] < ends[0]:
             return Verdict("wrong", f"Give the lowest {name} first.", mistake="ends swapped")

@@ -8,8 +8,7 @@ import numpy as np
 
 from course_lib import Run, data, nn, optim, train
 from course_lib.checks import Array
-from course_lib.search import LogUniform, Results, Trial, random_settings, run_trials
-from course_lib.search.running import run_trial
+from course_lib.search import LogUniform, Results, Trial, random_settings, run_trial, run_trials
 
 Range = tuple[float, float]
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from course_lib.lessons.initialization import experiments
 from course_lib.nn.init import Initializer
 from course_lib.ui import Mistake, Verdict
 from course_lib.ui.behaviour import Case
+from course_lib.ui.limits import Limit
 
 TOLERANCE = 0.03  # on the spread: over six standard errors for the smallest layer
 
@@ -227,8 +227,6 @@ ALLOWED_DRIFT = 3
 
 
 def judge_leaky(answer: dict[str, float], seed: int) -> Verdict:
-    if not (isinstance(answer["c"], Real) and 0.1 <= answer["c"] <= 10):
-        return Verdict("wrong", "Give c as a number from 0.1 to 10.")
     growth = experiments.leaky_growth(answer["c"], seed)
     reached = f"Layer {experiments.LEAKY_LAYERS} has {growth:.2g} times the spread of layer 1."
     if growth > ALLOWED_DRIFT:
@@ -243,6 +241,7 @@ def judge_leaky(answer: dict[str, float], seed: int) -> Verdict:
 leaky_scale = ui.TargetExercise(
     reference={"c": 1.6},
     judge=judge_leaky,
+    limits={"c": Limit("from 0.1 to 10", lambda c: 0.1 <= c <= 10)},
     hints=[
         "A slope of 1 would need c = 1, and a slope of 0 needs c = 2.",
         "Half the values keep their square. The other half have it multiplied by 0.5². What "

@@ -11,28 +11,16 @@ from course_lib.checks import Array
 from course_lib.lessons.overfitting import experiments
 from course_lib.ui import Mistake, Verdict
 from course_lib.ui.behaviour import Case
+from course_lib.ui.feedback import not_one_of
 
-CAUSES = "model bias", "optimization", "overfitting"
-CLUES = {
-    "A": "Compare its training loss with the linear model's, on the same examples.",
-    "B": "Start at the top of the tree. Is its training loss low?",
-    "C": "Its training loss is high. Does the linear model do any better on the same examples?",
-}
-
-
-def judge_diagnosis(answer: dict[str, str], seed: int) -> Verdict:
-    for name, cause in answer.items():
-        if cause not in CAUSES:
-            return Verdict("wrong", f"{cause!r} is not one of {', '.join(map(repr, CAUSES))}.")
-        if cause != mysteries.reference[name]:
-            return Verdict("wrong", CLUES[name], mistake=f"run {name} is misdiagnosed")
-    return Verdict("passed", mysteries.lesson)
-
-
-mysteries = ui.TargetExercise(
+mysteries = ui.ChoiceExercise(
     reference={"A": "optimization", "B": "overfitting", "C": "model bias"},
-    judge=judge_diagnosis,
-    hints=[f"Run {name}: {clue}" for name, clue in CLUES.items()],
+    choices=("model bias", "optimization", "overfitting"),
+    clues={
+        "A": "Compare its training loss with the linear model's, on the same examples.",
+        "B": "Start at the top of the tree. Is its training loss low?",
+        "C": "Its training loss is high. Does the linear model do any better on the same examples?",
+    },
     lesson="A had 24 plain layers, and a linear model beats it on its own training set. B learned "
     "20 pictures by heart. C saw each picture as four grey blocks: it needs more features, and "
     "more layers would hardly help.",
@@ -158,9 +146,7 @@ def watch_stopping(
             params[:] += 1
             yield loss, params
 
-    kept = stop(looks(), patience)
-    if kept is None:
-        raise ui.BrokenPromise("It returned None. Is a `return` missing?")
+    kept = ui.returns("kept")(lambda: stop(looks(), patience))["kept"]
     return {"the weights are those of measurement": kept, "measurements made": params}
 
 
@@ -209,8 +195,8 @@ def judge_cures(answer: dict[str, Any], seed: int) -> Verdict:
         "augmentation": {"none": None, **experiments.AUGMENTATIONS},
     }
     for name, menu in menus.items():
-        if answer[name] not in menu:
-            return Verdict("wrong", f"{name} must be one of {', '.join(map(repr, menu))}.")
+        if answer[name] not in list(menu):
+            return not_one_of(answer[name], menu)
     clothes = experiments.standardised(data.fashion_mnist(14, raw=True))
     few = experiments.few_pictures(experiments.off_centre(clothes), seed=seed)
     change = menus["augmentation"][answer["augmentation"]]

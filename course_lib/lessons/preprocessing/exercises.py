@@ -114,6 +114,13 @@ standardize_bug = ui.CodeExercise(
             lambda T, X: scaled(X, T.mean(axis=0), X.std(axis=0)),
         ),
         Mistake(
+            "the spread divides by N - 1",
+            "The bugs are gone. But `ddof=1` estimates the spread of data that you have not seen. "
+            "For the training split itself to come out with spread 1, divide by N, as `np.std` "
+            "does by default.",
+            lambda T, X: scaled(X, T.mean(axis=0), T.std(axis=0, ddof=1)),
+        ),
+        Mistake(
             "the subtraction wraps round",
             "In uint8, 0 - 20 is 236. Turn the pixels into floats, not the mean into integers.",
             lambda T, X: scaled(X, T.mean(axis=0).astype(X.dtype), T.std(axis=0)),

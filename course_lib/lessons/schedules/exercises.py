@@ -1,7 +1,6 @@
 """The lesson's exercises."""
 
 import math
-from numbers import Real
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from course_lib import data, ui
 from course_lib.lessons.schedules import experiments
 from course_lib.ui import Mistake, Verdict
 from course_lib.ui.behaviour import Case
+from course_lib.ui.limits import UP_TO_ONE
 
 
 def cosine(t: int, peak: float, total: int) -> float:
@@ -130,8 +130,6 @@ TARGET_LOSS = 0.31
 
 def judge_inverse(answer: dict[str, float], seed: int) -> Verdict:
     lr, final = answer["lr"], answer["final"]
-    if not (isinstance(lr, Real) and isinstance(final, Real) and lr > 0 and 0 < final <= 1):
-        return Verdict("wrong", "Give two numbers: `lr` above 0, and `final` above 0 and up to 1.")
     schedule = experiments.design("1/t", lr, final)
     optimizer = experiments.with_momentum(schedule)
     run = experiments.fit(data.fashion_mnist(size=14), optimizer, seed)
@@ -158,6 +156,7 @@ def judge_inverse(answer: dict[str, float], seed: int) -> Verdict:
 rescue = ui.TargetExercise(
     reference={"lr": 0.1, "final": 0.2},
     judge=judge_inverse,
+    limits={"final": UP_TO_ONE},
     hints=[
         "Compare the mean rates of 1/t and cosine in the designer's caption.",
         "Leave the peak at 0.1, and raise the final share until the bouncing returns.",
