@@ -2,11 +2,18 @@
 
 from course_lib.data.augment import flip, scale, shift
 from course_lib.data.cifar import cifar10
-from course_lib.data.dataset import Dataset, Split
+from course_lib.data.dataset import Dataset, Split, shuffle_labels
 from course_lib.data.downloads import download_cifar10, download_fashion_mnist
 from course_lib.data.fashion import fashion_mnist
 from course_lib.data.own import from_arrays
-from course_lib.data.preprocessing import PCA, Center, CenterChannels, Standardize, Whiten
+from course_lib.data.preprocessing import (
+    PCA,
+    Center,
+    CenterChannels,
+    Standardize,
+    StandardizePixels,
+    Whiten,
+)
 from course_lib.data.toy import moons, spirals
 
 __all__ = [
@@ -16,6 +23,7 @@ __all__ = [
     "PCA",
     "Split",
     "Standardize",
+    "StandardizePixels",
     "Whiten",
     "cifar10",
     "download_cifar10",
@@ -26,5 +34,6 @@ __all__ = [
     "moons",
     "scale",
     "shift",
+    "shuffle_labels",
     "spirals",
 ]

@@ -122,6 +122,12 @@ class Dataset:
         )
 
 
+def shuffle_labels(dataset: Dataset, seed: int = 0) -> Dataset:
+    """The same examples, with the training labels dealt out at random."""
+    labels = np.random.default_rng(seed).permutation(dataset.train.y)
+    return replace(dataset, train=Split(dataset.train.X, labels))
+
+
 def stratified(split: Split, shares: Sequence[float], seed: int) -> list[Split]:
     """What remains, and then each of `shares`, taken from every class alike and shuffled."""
     rng = np.random.default_rng(seed)

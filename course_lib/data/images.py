@@ -1,10 +1,7 @@
 """What the picture data sets share."""
 
-import numpy as np
-
 from course_lib.data.dataset import Dataset, Split, stratified
-
-ROWS_AT_ONCE = 1000
+from course_lib.data.preprocessing import StandardizePixels
 
 
 def hold_out(train: Split, most: int) -> tuple[Split, Split]:
@@ -14,10 +11,13 @@ def hold_out(train: Split, most: int) -> tuple[Split, Split]:
 
 
 def ready_to_train(dataset: Dataset) -> Dataset:
-    """As float32, less the training split's mean image, over its overall standard deviation."""
-    X = dataset.train.X
-    mean_image = X.mean(axis=0).astype(np.float32)
-    blocks = (X[start : start + ROWS_AT_ONCE] for start in range(0, len(X), ROWS_AT_ONCE))
-    squares = sum(np.square(block - mean_image).sum(dtype=float) for block in blocks)
-    spread = float(np.sqrt(squares / X.size)) or 1.0
-    return dataset.map(lambda X: (X - mean_image) / spread)
+    """uint8 pictures as float32, standardised with the training split's statistics."""
+    scaler = StandardizePixels().fit(dataset.train.X)
+    return dataset.map(scaler.apply)  # `transform` would briefly need twice the memory
+
+
+def shape_of(dataset: Dataset) -> tuple[int, ...]:
+    """The shape of one picture, for code that cannot do without pictures."""
+    if dataset.image_shape is None:
+        raise ValueError("this needs pictures, and the data has no image_shape")
+    return dataset.image_shape

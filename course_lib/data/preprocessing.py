@@ -12,13 +12,16 @@ from numpy.typing import ArrayLike
 from course_lib.checks import Array, as_float, require_count, require_finite, require_range
 
 ROUNDING = np.finfo(float).eps
-VALUES_AT_ONCE = 1_000_000  # transforms work in float64 blocks of this size
+VALUES_AT_ONCE = 1_000_000  # large arrays are worked on in blocks of this size
 
 
 class Preprocessor:
-    """Checks and conversions. A subclass has `learn` and `apply`, which see float64 arrays."""
+    """Checks and conversions. A subclass has `learn` and `apply`, which see `widened` arrays."""
 
     example_shape: tuple[int, ...] | None = None
+
+    def widened(self, X: Array) -> Array:
+        return X.astype(float)
 
     def learn(self, X: Array) -> None:
         raise NotImplementedError
@@ -30,7 +33,7 @@ class Preprocessor:
         X = examples(X)
         if X.size == 0:
             raise ValueError(f"there is nothing to fit: X has shape {X.shape}")
-        self.learn(X.astype(float))
+        self.learn(self.widened(X))
         self.example_shape = X.shape[1:]
         return self
 
@@ -43,9 +46,10 @@ class Preprocessor:
                 f"{name} was fitted on examples of shape {self.example_shape}, "
                 f"but these have shape {X.shape[1:]}"
             )
-        dtype = np.float32 if X.dtype in (np.float32, np.uint8) else np.float64
-        blocks = np.array_split(X, X.size // VALUES_AT_ONCE + 1)
-        return np.concatenate([self.apply(block.astype(float)).astype(dtype) for block in blocks])
+        dtype = result_type(X)
+        return np.concatenate(
+            [self.apply(self.widened(block)).astype(dtype) for block in blocks(X)]
+        )
 
     def fit_transform(self, X: ArrayLike) -> Array:
         return self.fit(X).transform(X)
@@ -88,6 +92,28 @@ class Standardize(Preprocessor):
         scaled = X / peak
         self.mean, std = scaled.mean(axis=0) * peak, scaled.std(axis=0) * peak
         self.std = np.where(std > 10 * ROUNDING * peak, std, 1)
+
+    def apply(self, X: Array) -> Array:
+        return (X - self.mean) / self.std
+
+
+class StandardizePixels(Preprocessor):
+    """Subtract the mean image, then divide all pixels by one spread, since they share a unit.
+
+    `mean_image=False` subtracts one number from all pixels, so that a moved picture is still
+    a picture.
+    """
+
+    def __init__(self, mean_image: bool = True) -> None:
+        self.mean_image = mean_image
+
+    def widened(self, X: Array) -> Array:
+        return X  # a float64 copy of CIFAR-10 would take over a gigabyte
+
+    def learn(self, X: Array) -> None:
+        self.mean = X.mean(axis=0 if self.mean_image else None, dtype=float).astype(result_type(X))
+        squares = sum(np.square(block - self.mean, dtype=float).sum() for block in blocks(X))
+        self.std = float(np.sqrt(squares / X.size)) or 1.0
 
     def apply(self, X: Array) -> Array:
         return (X - self.mean) / self.std
@@ -161,6 +187,14 @@ def principal_axes(centred: Array) -> tuple[Array, Array]:
 def peak_of(X: Array, axis: int | None = None) -> Array:
     peak = np.maximum(X.max(axis=axis), -X.min(axis=axis))
     return np.where(peak > 0, peak, 1)
+
+
+def result_type(X: Array) -> type:
+    return np.float32 if X.dtype in (np.float32, np.uint8) else np.float64
+
+
+def blocks(X: Array) -> list[Array]:
+    return np.array_split(X, X.size // VALUES_AT_ONCE + 1)
 
 
 def as_rows(X: Array) -> Array:

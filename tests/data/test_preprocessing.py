@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from course_lib import data
 
 ALL = [data.Center, lambda: data.CenterChannels(1), data.Standardize, data.PCA, data.Whiten]
+ALL += [data.StandardizePixels, lambda: data.StandardizePixels(mean_image=False)]
 RNG = np.random.default_rng(0)
 
 
@@ -87,3 +88,12 @@ def test_label_noise_changes_exactly_its_share_of_training_labels():
 def test_misuse_is_explained(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("mean_image", [True, False])
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32, np.float64])
+def test_pixels_share_one_spread(mean_image, dtype):
+    X = (np.random.default_rng(0).random((20, 3)) * [10, 50, 250]).astype(dtype)
+    centred = X - X.mean(axis=0 if mean_image else None, dtype=float)
+    Z = data.StandardizePixels(mean_image).fit_transform(X)
+    assert_allclose(Z, centred / centred.std(), atol=1e-12 if dtype is np.float64 else 1e-6)

@@ -82,3 +82,11 @@ def test_the_lab_and_the_experiments_take_colour_pictures():
     lab.set(network="CNN")
     lab.advance(steps=3)
     assert lab.error is None
+
+
+def test_coarse_takes_odd_sizes_and_an_empty_split():
+    split = data.Split(np.arange(15.0)[None], np.zeros(1, int))
+    odd = data.Dataset(split, split, split, ("a",), (3, 5)).without_test()
+    assert experiments.coarse(odd, 2).train.X.tolist() == [[0.5, 2.5, 5.5, 7.5]]
+    with pytest.raises(ValueError, match="cells must be from 1 to 3"):
+        experiments.coarse(odd, 4)

@@ -9,7 +9,7 @@ import numpy as np
 
 from course_lib import nn, optim
 from course_lib.checks import Array
-from course_lib.data import Center, Dataset, Standardize
+from course_lib.data import Dataset, Standardize, StandardizePixels
 from course_lib.optim.schedules import Schedule
 from course_lib.training import Run, Steps, early_stopping, train_steps
 
@@ -41,11 +41,8 @@ class Probes:
 
     @cached_property
     def standardised(self) -> Dataset:
-        if self.data.image_shape is None:
-            return self.data.preprocessed(Standardize())
-        centred = self.data.preprocessed(Center())  # pixels share a unit, so one spread serves
-        spread = float(centred.train.X.std(dtype=float)) or 1.0
-        return centred.map(lambda X: X / spread)
+        scaler = Standardize() if self.data.image_shape is None else StandardizePixels()
+        return self.data.preprocessed(scaler)
 
     def hits(self, run: Run, data: Dataset | None = None) -> Array:
         """Which validation examples the run's network gets right. A diverged one gets none."""

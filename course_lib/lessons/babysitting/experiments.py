@@ -1,12 +1,10 @@
 """The computations behind the lesson's labs, figures and claims."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from course_lib import Run, data, nn, optim, train, train_steps
+from course_lib.data import shuffle_labels
 from course_lib.training import Steps
 
 StopRule = Callable[[list[float]], bool]
@@ -19,12 +17,6 @@ LAB_VAL = 1000  # labs measure often, so they use this many validation images
 def make_net(dataset: data.Dataset, seed: int = 0, **options: Any) -> nn.Network:
     """The lesson's network: two hidden layers of 128 ReLU units."""
     return nn.mlp([dataset.features, 128, 128, len(dataset.classes)], seed=seed, **options)
-
-
-def shuffle_labels(dataset: data.Dataset, seed: int = 0) -> data.Dataset:
-    """The same pictures, with the training labels dealt out at random."""
-    labels = np.random.default_rng(seed).permutation(dataset.train.y)
-    return replace(dataset, train=data.Split(dataset.train.X, labels))
 
 
 class Setup(NamedTuple):

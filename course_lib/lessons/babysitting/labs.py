@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from course_lib import Run, data, ui
+from course_lib.data.images import shape_of
 from course_lib.lessons.babysitting import experiments
 from course_lib.lessons.babysitting.experiments import DASHBOARD_STEPS, GAP_STEPS, StopRule
 from course_lib.ui import plots, theme
@@ -76,8 +77,7 @@ def dashboard_lab(
 
 def gap_lab(dataset: data.Dataset) -> ui.Lab:
     """The gap between training and validation, beside what the first layer has learned."""
-    assert dataset.image_shape, "this lab draws weights as pictures, so it needs images"
-    shape, columns = dataset.image_shape, 6
+    shape, columns = shape_of(dataset), 6
 
     def picture(figure: Figure) -> Update:
         loss_ax, accuracy_ax, weights_ax = figure.subplots(1, 3, width_ratios=[1, 1, 1.45])

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from course_lib import Run
+from course_lib.data.images import shape_of
 from course_lib.lessons.clinic.evidence import Evidence
 from course_lib.ui import plots, theme
 
@@ -158,9 +159,8 @@ def gradient_check(figure: Figure, evidence: Evidence) -> str:
 
 def examples(figure: Figure, evidence: Evidence) -> str:
     dataset = evidence.run.dataset
-    assert dataset.image_shape, "the clinic shows examples as pictures, so it needs images"
     for ax, row, label in zip(figure.subplots(2, 8).flat, evidence.X, evidence.y, strict=False):
-        ax.imshow(((row - row.min()) / np.ptp(row)).reshape(dataset.image_shape), cmap="gray_r")
+        ax.imshow(plots.viewable(row, shape_of(dataset)), cmap="gray_r")
         ax.set_title(dataset.classes[label], size=10)
         ax.axis("off")
     X, counts = dataset.train.X, np.bincount(dataset.train.y)

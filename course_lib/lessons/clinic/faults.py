@@ -37,13 +37,11 @@ class Setup:
     seed: int = 0
 
     def dataset(self, source: data.Dataset) -> data.Dataset:
-        sizes = min(self.examples, len(source.train)), min(1000, len(source.val))
-        dataset = source.subset(*sizes)
+        dataset = source.subset(train=min(self.examples, len(source.train)), val=1000)
         if (self.input_scale, self.input_offset) != (1, 0):
             dataset = dataset.map(lambda X: (X + self.input_offset) * self.input_scale)
         if self.shuffled_labels:
-            labels = np.random.default_rng(self.seed).permutation(dataset.train.y)
-            dataset = replace(dataset, train=data.Split(dataset.train.X, labels))
+            dataset = data.shuffle_labels(dataset, self.seed)
         return dataset
 
     def net(self, dataset: data.Dataset) -> nn.Network:

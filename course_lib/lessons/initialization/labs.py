@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from course_lib import Run, data, nn, ui
 from course_lib.analysis.layers import spread
 from course_lib.checks import Array
+from course_lib.data.images import shape_of
 from course_lib.lessons.initialization import experiments
 from course_lib.lessons.initialization.experiments import (
     GAINS,
@@ -37,8 +38,7 @@ def few_val(dataset: data.Dataset) -> data.Dataset:
 
 def twins_lab(dataset: data.Dataset) -> ui.Lab:
     """The weights of eight hidden units that start out alike, beside the accuracy they reach."""
-    assert dataset.image_shape, "this lab draws weights as pictures, so it needs images"
-    shape, dataset = dataset.image_shape, few_val(dataset)
+    shape, dataset = shape_of(dataset), few_val(dataset)
 
     def picture(figure: Figure) -> Update:
         weights_ax, accuracy_ax = figure.subplots(1, 2, width_ratios=[1.4, 1])

@@ -1,5 +1,6 @@
 """The computations behind the lesson's labs, figures and claims."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -8,6 +9,7 @@ import numpy as np
 from course_lib import Run, data, finish, nn, optim, train_steps
 from course_lib.checks import Array
 from course_lib.data.augment import Augmentation
+from course_lib.data.images import shape_of
 from course_lib.training import Steps, early_stopping
 
 DEPTH_STEPS = 200
@@ -29,16 +31,9 @@ NETWORKS: dict[str, Callable[[data.Dataset, int], nn.Network]] = {
 }
 
 
-def shape_of(dataset: data.Dataset) -> tuple[int, ...]:
-    if dataset.image_shape is None:
-        raise ValueError("this experiment needs pictures, and the data has no image_shape")
-    return dataset.image_shape
-
-
 def standardised(raw: data.Dataset) -> data.Dataset:
     """One mean and one spread for all pixels, so that a moved picture is still a picture."""
-    mean, spread = np.float32(raw.train.X.mean()), np.float32(raw.train.X.std())
-    return raw.map(lambda X: (X - mean) / spread)
+    return raw.preprocessed(data.StandardizePixels(mean_image=False))
 
 
 def off_centre(dataset: data.Dataset, seed: int = 0) -> data.Dataset:
@@ -48,12 +43,19 @@ def off_centre(dataset: data.Dataset, seed: int = 0) -> data.Dataset:
 
 
 def coarse(dataset: data.Dataset, cells: int) -> data.Dataset:
-    """Each picture as the mean brightness in a grid of `cells` x `cells` blocks."""
-    height, width = shape_of(dataset)[:2]
+    """Each picture as the mean brightness in a grid of `cells` x `cells` equal blocks.
+
+    Rows and columns that are left over, at the bottom and on the right, are dropped.
+    """
+    height, width, *channels = shape_of(dataset)
+    if not 1 <= cells <= min(height, width):
+        raise ValueError(f"cells must be from 1 to {min(height, width)}, but it is {cells}")
+    tall, wide, depth = height // cells, width // cells, math.prod(channels)
 
     def blocks(X: Array) -> Array:
-        cut = X.reshape(len(X), cells, height // cells, cells, width // cells, -1)
-        return cut.mean(axis=(2, 4, 5)).reshape(len(X), -1)
+        kept = X.reshape(len(X), height, width, depth)[:, : cells * tall, : cells * wide]
+        cut = kept.reshape(len(X), cells, tall, cells, wide, depth)
+        return cut.mean(axis=(2, 4, 5)).reshape(len(X), cells * cells)
 
     return dataset.map(blocks)
 
@@ -101,7 +103,7 @@ def fit(net: nn.Network, dataset: data.Dataset, steps: int = 400, seed: int = 0)
 def mystery(name: str, dataset: data.Dataset, seed: int = 0) -> Run:
     """Poor run "A", "B" or "C". Reading on gives the answer away."""
     if name == "A":
-        quick = dataset.subset(val=min(LAB_VAL, len(dataset.val)))
+        quick = dataset.subset(val=LAB_VAL)
         return fit(deep(quick, 24, seed=seed), quick, DEPTH_STEPS, seed)
     if name == "B":
         few = dataset.subset(train=20, seed=seed)
@@ -120,7 +122,7 @@ def gradient_sizes(net: nn.Network, dataset: data.Dataset) -> list[float]:
 
 def depth_data(dataset: data.Dataset) -> data.Dataset:
     """Few enough pictures that 56 layers are quick to measure."""
-    return dataset.subset(train=min(1000, len(dataset.train)), val=min(500, len(dataset.val)))
+    return dataset.subset(train=min(1000, len(dataset.train)), val=500)
 
 
 def picture_run(

@@ -12,6 +12,7 @@ from matplotlib.ticker import PercentFormatter
 from course_lib import Run, data, ui
 from course_lib.checks import Array
 from course_lib.data.augment import Augmentation
+from course_lib.data.images import shape_of
 from course_lib.lessons.overfitting import experiments
 from course_lib.lessons.overfitting.experiments import DEPTH_STEPS, PICTURE_STEPS, STOPPING_STEPS
 from course_lib.training import side_by_side
@@ -118,7 +119,7 @@ def depth_lab(dataset: data.Dataset) -> ui.Lab:
 
 def augmentation_lab(dataset: data.Dataset, own: Augmentation | None = None) -> ui.Lab:
     """One network, with and without an augmentation. `own(images, rng)` joins the menu."""
-    shape = experiments.shape_of(dataset)
+    shape = shape_of(dataset)
     menu = experiments.AUGMENTATIONS if own is None else {"yours": own, **experiments.AUGMENTATIONS}
     worlds = {"off-centre": experiments.off_centre(dataset), "centred": dataset}
     amounts = [n for n in (200, 500, 1000, 2000, 5000) if n <= len(dataset.train)]

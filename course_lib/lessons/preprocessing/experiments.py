@@ -88,9 +88,7 @@ def channels_of(dataset: data.Dataset) -> int:
 
 def usual_recipe(dataset: data.Dataset) -> data.Dataset:
     """Subtract the mean image, then divide all pixels by one number, to an overall spread of 1."""
-    centred = dataset.preprocessed(data.Center())
-    spread = centred.train.X.std()
-    return centred.map(lambda X: X / spread)
+    return dataset.preprocessed(data.StandardizePixels())
 
 
 def short_run(

@@ -8,6 +8,7 @@ from matplotlib.ticker import PercentFormatter
 
 from course_lib import Run, data, ui
 from course_lib.checks import Array
+from course_lib.data.images import shape_of
 from course_lib.lessons.preprocessing import experiments
 from course_lib.lessons.preprocessing.experiments import RACE_STEPS, Descent, Whitening
 from course_lib.training import side_by_side
@@ -141,8 +142,7 @@ def race_lab(versions: Mapping[str, data.Dataset], lr: float = 0.8) -> ui.Lab:
 
 def whitening_lab(dataset: data.Dataset) -> ui.Lab:
     """Pictures rebuilt from their strongest directions, and whitened. Pixels run from 0 to 1."""
-    assert dataset.image_shape, "this lab draws pictures, so it needs images"
-    shape, columns = dataset.image_shape, 6
+    shape, columns = shape_of(dataset), 6
     pca, pictures = data.PCA().fit(dataset.train.X), dataset.val.X[:columns]
     total = len(pca.std)
     counts = [count for count in (1, 2, 5, 10, 20, 50, 100, 150) if count < total]
