@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import NullFormatter, PercentFormatter
 from numpy.typing import ArrayLike
 
@@ -52,8 +53,13 @@ class Curve:
         stride = max(1, run.total_steps // 400)  # more points than pixels only cost time
         steps = np.arange(run.step)
         shown = steps[(steps % stride == 0) | (steps == run.step - 1)]
-        diverged_at = run.step if mark_divergence and run.status == "diverged" else None
-        self.set(shown, smooth(run.losses, window)[shown], diverged_at)
+        end = divergence(run) if mark_divergence else None
+        self.set(shown, smooth(run.losses, window)[shown], end)
+
+    def set_history(self, run: Run, name: str, mark_divergence: bool = False) -> None:
+        """Show one list of the run's history, such as "val_loss"."""
+        end = divergence(run) if mark_divergence else None
+        self.set(run.history.step, getattr(run.history, name), end)
 
 
 class TrainAndVal:
@@ -64,14 +70,25 @@ class TrainAndVal:
         self._train = Curve(ax, theme.TRAIN, label="training")
         self._val = Curve(ax, theme.VAL, label="validation")
         if measure == "accuracy":
-            ax.set_ylim(0, 1.02)
-            ax.yaxis.set_major_formatter(PercentFormatter(1))
+            share_axis(ax, top=1.02)
 
     def set(self, run: Run) -> None:
-        history, marked = run.history, run.status == "diverged" and self._measure == "loss"
-        train, val = (getattr(history, f"{split}_{self._measure}") for split in ("train", "val"))
-        self._train.set(history.step, train, run.step if marked else None)
-        self._val.set(history.step, val)
+        measure = self._measure
+        self._train.set_history(run, f"train_{measure}", mark_divergence=measure == "loss")
+        self._val.set_history(run, f"val_{measure}")
+
+
+class LossAndAccuracy:
+    """Two panels of training and validation curves. The losses run from 0 to `top`."""
+
+    def __init__(self, loss_ax: Axes, accuracy_ax: Axes, steps: int, top: float) -> None:
+        loss_ax.set(xlim=(0, steps), ylim=(0, top), xlabel="step", title="Loss")
+        accuracy_ax.set(xlim=(0, steps), xlabel="step", title="Accuracy")
+        self._panels = TrainAndVal(loss_ax, "loss"), TrainAndVal(accuracy_ax, "accuracy")
+
+    def set(self, run: Run) -> None:
+        for panel in self._panels:
+            panel.set(run)
 
 
 class Arrow:
@@ -91,13 +108,21 @@ class Arrow:
 class DecisionMap:
     """2-D points, over the class that a network gives to each part of the plane."""
 
-    def __init__(self, ax: Axes, points: Split, reach: float = 2.3, cells: int = 56) -> None:
+    def __init__(
+        self,
+        ax: Axes,
+        points: Split | None = None,
+        reach: float = 2.3,
+        cells: int = 56,
+        dot_size: float = 2.8,
+    ) -> None:
         centres = reach * ((2 * np.arange(cells) + 1) / cells - 1)
         self._grid = np.stack(np.meshgrid(centres, centres[::-1]), axis=-1).astype(np.float32)
         self._raster = Raster(ax, smooth=True)
-        for label in np.unique(points.y):
-            color, marker = class_style(label)
-            ax.plot(*points.X[points.y == label].T, marker, color=color, ms=2.8, mew=0)
+        self._ax, self._dot_size = ax, dot_size
+        self._dots: dict[int, Line2D] = {}
+        if points is not None:
+            self.set_points(points)
         ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
         ax.set(xlabel="input 1", ylabel="input 2", xticks=[-2, 0, 2], yticks=[-2, 0, 2])
 
@@ -108,6 +133,15 @@ class DecisionMap:
 
     def set(self, net: Network) -> None:
         self.set_probabilities(net.predict_proba(self.inputs))
+
+    def set_points(self, points: Split) -> None:
+        """Show these points in place of the present ones."""
+        for label in sorted(set(points.y.tolist()) - self._dots.keys()):
+            color, marker = class_style(label)
+            (dots,) = self._ax.plot([], [], marker, color=color, ms=self._dot_size, mew=0)
+            self._dots[label] = dots
+        for label, dots in self._dots.items():
+            dots.set_data(*points.X[points.y == label].T)
 
     def set_probabilities(self, probabilities: Array) -> None:
         """Colour the plane by class probabilities, one row for each of `inputs`."""
@@ -145,6 +179,13 @@ def tiles(rows: Array, image_shape: Sequence[int], columns: int) -> Array:
     return sheet
 
 
+def tile_panel(ax: Axes, rows: int, columns: int, title: str, note: str) -> Raster:
+    """Bare axes in the shape of a grid of `tiles`, with `note` underneath."""
+    ax.set(title=title, xlabel=note, box_aspect=rows / columns)
+    ax.set(xticks=[], yticks=[], frame_on=False)
+    return Raster(ax)
+
+
 def guide(ax: Axes, level: float, label: str = "") -> None:
     """A dotted horizontal line to judge curves against, labelled at its right end."""
     ax.axhline(level, color=theme.GREY, ls=":", lw=1, zorder=1)
@@ -159,6 +200,17 @@ def log_ticks(ax: Axes, axis: str, ticks: Sequence[float]) -> None:
     target.set_minor_formatter(NullFormatter())
 
 
+def percent_ticks(ax: Axes, axis: str) -> None:
+    """Label an axis ("x" or "y") of shares with whole percentages."""
+    (ax.xaxis if axis == "x" else ax.yaxis).set_major_formatter(PercentFormatter(1, decimals=0))
+
+
+def share_axis(ax: Axes, top: float = 1.0, **settings: Any) -> None:
+    """A y axis in percent, for accuracies and errors. `settings` go to `ax.set`."""
+    ax.set(ylim=(0, top), **settings)
+    percent_ticks(ax, "y")
+
+
 def legend_below(figure: Figure, columns: int = 8) -> None:
     """One legend for all panels, under them and so clear of the data."""
     entries: dict[str, Any] = {}
@@ -170,6 +222,19 @@ def legend_below(figure: Figure, columns: int = 8) -> None:
     for handle in legend.legend_handles:
         if handle is not None:
             handle.set_animated(False)
+
+
+def divergence(run: Run) -> int | None:
+    """The step at which the run diverged, if it did."""
+    return run.step if run.status == "diverged" else None
+
+
+def accuracies(run: Run) -> str:
+    return f"Accuracy: training {run.train_accuracy:.1%}, validation {run.val_accuracy:.1%}."
+
+
+def final_losses(run: Run) -> str:
+    return f"The losses end at {run.train_loss:.2f} (training), {run.val_loss:.2f} (validation)."
 
 
 def progress(run: Run) -> str:

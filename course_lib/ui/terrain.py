@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from course_lib.analysis.landscapes import Landscape
+from course_lib.checks import Array
 from course_lib.ui import theme
 
 
@@ -23,3 +24,9 @@ def mark_start_and_minima(ax: Axes, landscape: Landscape) -> None:
     ax.plot(*landscape.start, "o", color=theme.BLACK, ms=6, zorder=3)
     ax.plot(*np.transpose(landscape.minima), "*", color=theme.BLACK, ms=11, zorder=3)
     ax.set(xlim=landscape.xlim, ylim=landscape.ylim, xlabel="$x_1$", ylabel="$x_2$")
+
+
+def leaves_map(landscape: Landscape, points: Array) -> bool:
+    """Whether any of these points, one to a row, lies outside the landscape's frame."""
+    low, high = np.transpose([landscape.xlim, landscape.ylim])
+    return bool(np.any((points < low) | (points > high)))

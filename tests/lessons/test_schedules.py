@@ -69,3 +69,12 @@ def test_divergence_is_explained_and_a_lower_rate_recovers(fashion14):
     lab.set(lr=0.03)
     lab.advance(steps=200)
     assert "diverged" not in lab.caption and lab.result[2][0].val_accuracy > 0.7
+
+
+def test_the_designer_says_when_the_path_leaves_the_map(fashion14):
+    lab = labs.designer_lab(fashion14)
+    lab.advance()
+    assert "off the map" not in lab.caption
+    lab.set(momentum=0.99, lr=0.3)
+    lab.advance()
+    assert "off the map" in lab.caption

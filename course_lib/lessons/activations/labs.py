@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from course_lib import Run, data, nn, ui
 from course_lib.lessons.activations import experiments
@@ -25,18 +24,14 @@ def spiral_lab() -> ui.Lab:
         map_ax, loss_ax, accuracy_ax = figure.subplots(1, 3, width_ratios=[1.2, 1, 1])
         regions = plots.DecisionMap(map_ax, spirals.train, cells=90)
         map_ax.set_title("The network's answers")
-        loss_ax.set(xlim=(0, SPIRAL_STEPS), ylim=(0, 2), xlabel="step", title="Loss")
-        accuracy_ax.set(xlim=(0, SPIRAL_STEPS), xlabel="step", title="Accuracy")
-        losses = plots.TrainAndVal(loss_ax, "loss")
-        accuracies = plots.TrainAndVal(accuracy_ax, "accuracy")
+        curves = plots.LossAndAccuracy(loss_ax, accuracy_ax, SPIRAL_STEPS, top=2)
         plots.guide(accuracy_ax, 1 / len(spirals.classes))
         plots.legend_below(figure)
 
         def update(run: Run) -> str:
             # Hard edges show the borders even where the network is unsure.
             regions.set_probabilities(np.eye(len(spirals.classes))[run.net.predict(regions.inputs)])
-            losses.set(run)
-            accuracies.set(run)
+            curves.set(run)
             if run.status == "diverged":
                 return plots.progress(run)
             overshot = " The loss has left the chart: lower the rate." if run.val_loss > 2 else ""
@@ -79,8 +74,7 @@ def race_lab(dataset: data.Dataset, lr: float = 0.15, mine: Kernel | None = None
         for ax in axes:
             ax.set(xlim=(0, RACE_STEPS), xlabel="step")
         loss_ax.set(ylim=(0, 5), title="Batch loss, smoothed")
-        accuracy_ax.set(ylim=(0, 1), title="Validation accuracy")
-        accuracy_ax.yaxis.set_major_formatter(PercentFormatter(1))
+        plots.share_axis(accuracy_ax, title="Validation accuracy")
         plots.guide(accuracy_ax, 1 / len(dataset.classes))
         dead_ax.set(ylim=(-5, units), yticks=range(0, units + 1, 48))
         dead_ax.set_title(f"Dead units, of {units}")

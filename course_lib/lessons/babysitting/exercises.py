@@ -208,7 +208,7 @@ def judge_gap(answer: dict[str, float], seed: int) -> Verdict:
     run = finish(experiments.gap_run(data.fashion_mnist(), images=500, seed=seed, **answer))
     if run.status == "diverged":
         return Verdict("wrong", "Lower the learning rate or the momentum.", mistake="it diverged")
-    reached = f"The losses end at {run.train_loss:.2f} (training), {run.val_loss:.2f} (validation)."
+    reached = ui.plots.final_losses(run)
     if run.val_loss <= TARGET_LOSS and answer["l2"] < 0.005:
         why = "You did it by training so slowly that the run ends before it overfits, which is "
         return Verdict("passed", f"{reached} {why}called early stopping. Can L2 do better still?")

@@ -58,8 +58,8 @@ def dashboard_lab(
             if run.status == "diverged":
                 return plots.progress(run)
             return (
-                f"{plots.progress(run)} Accuracy: training {run.train_accuracy:.1%}, "
-                f"validation {run.val_accuracy:.1%}. The loss began at {run.losses[0]:.2f}, "
+                f"{plots.progress(run)} {plots.accuracies(run)} "
+                f"The loss began at {run.losses[0]:.2f}, "
                 f"and its peak is {max(run.losses) / run.losses[0]:,.1f} times that."
             )
 
@@ -81,29 +81,21 @@ def gap_lab(dataset: data.Dataset) -> ui.Lab:
 
     def picture(figure: Figure) -> Update:
         loss_ax, accuracy_ax, weights_ax = figure.subplots(1, 3, width_ratios=[1, 1, 1.45])
-        loss_ax.set(xlim=(0, GAP_STEPS), ylim=(0, 2.5), xlabel="step", title="Cross-entropy only")
-        accuracy_ax.set(xlim=(0, GAP_STEPS), xlabel="step", title="Accuracy")
-        losses = plots.TrainAndVal(loss_ax, "loss")
-        accuracies = plots.TrainAndVal(accuracy_ax, "accuracy")
-        sheet = ui.Raster(weights_ax)
-        weights_ax.set(title="Weights of 24 hidden units", box_aspect=4 / columns)
-        weights_ax.set(
-            xticks=[], yticks=[], xlabel="red positive, blue negative" * (len(shape) == 2)
-        )
-        weights_ax.set_frame_on(False)
+        curves = plots.LossAndAccuracy(loss_ax, accuracy_ax, GAP_STEPS, top=2.5)
+        loss_ax.set_title("Cross-entropy only")
+        key = "red positive, blue negative" if len(shape) == 2 else ""
+        sheet = plots.tile_panel(weights_ax, 4, columns, "Weights of 24 hidden units", key)
         plots.legend_below(figure)
 
         def update(run: Run) -> str:
-            losses.set(run)
-            accuracies.set(run)
+            curves.set(run)
             units = run.net.tensors["linear1.W"].T[:24]
             units = units / np.abs(units).max(axis=1, keepdims=True)
             sheet.set_values(plots.tiles(units, shape, columns), "RdBu_r", -1, 1)
             if run.status == "diverged":
                 return plots.progress(run)
             return (
-                f"{plots.progress(run)} Validation loss {run.val_loss:.2f}. "
-                f"Accuracy: training {run.train_accuracy:.1%}, validation {run.val_accuracy:.1%}."
+                f"{plots.progress(run)} Validation loss {run.val_loss:.2f}. {plots.accuracies(run)}"
             )
 
         return update

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from course_lib import data, ui
 from course_lib.lessons.batch_size import experiments
@@ -62,8 +61,7 @@ def race_lab(dataset: data.Dataset) -> ui.Lab:
             plots.log_ticks(ax, "x", [1, 10, 100, 1000])
         for ax in by_epoch, by_update:
             ax.set(ylim=(0, 2.6), title="Training loss")
-        accuracy.set(ylim=(0, 1), title="Validation accuracy")
-        accuracy.yaxis.set_major_formatter(PercentFormatter(1))
+        plots.share_axis(accuracy, title="Validation accuracy")
         label = f"batch {SMALL_BATCH}, rate {experiments.RACE_LR}, no momentum"
         for ax, line in zip(axes, series(small), strict=True):
             ax.plot(*line, color=theme.SKY, lw=4, label=label)
@@ -73,8 +71,7 @@ def race_lab(dataset: data.Dataset) -> ui.Lab:
 
         def update(large: Trace) -> str:
             for curve, (x, values) in zip(curves, series(large), strict=True):
-                marked = large.run.status == "diverged" and curve.ax is by_update
-                curve.set(x, values, large.run.step if marked else None)
+                curve.set(x, values, plots.divergence(large.run) if curve.ax is by_update else None)
             return f"{summary(small)} {summary(large)}"
 
         return update

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from course_lib import Run, data, ui
 from course_lib.checks import Array
@@ -17,11 +15,6 @@ from course_lib.ui import plots, theme
 from course_lib.ui.canvas import Update
 
 COLORS = {"plain": theme.RED, "batch norm": theme.GREEN}
-
-
-def accuracy_panel(ax: Axes) -> None:
-    ax.set(ylim=(0, 1), title="Validation accuracy")
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
 
 
 def race_lab(dataset: data.Dataset, kernel: Kernel | None = None) -> ui.Lab:
@@ -40,7 +33,7 @@ def race_lab(dataset: data.Dataset, kernel: Kernel | None = None) -> ui.Lab:
             ax.set(xlim=(0, RACE_STEPS), xlabel="step")
         loss_ax.set(yscale="log", ylim=(0.2, 30), title="Batch loss")
         plots.log_ticks(loss_ax, "y", [0.3, 1, 3, 10, 30])
-        accuracy_panel(accuracy_ax)
+        plots.share_axis(accuracy_ax, title="Validation accuracy")
         ratio_ax.set(yscale="log", ylim=(1e-9, 1), title="Update ratio, layer 1")
         plots.guide(ratio_ax, 1e-3)
         curves = [
@@ -53,7 +46,7 @@ def race_lab(dataset: data.Dataset, kernel: Kernel | None = None) -> ui.Lab:
             for (loss, accuracy, ratio), run in zip(curves, runs, strict=True):
                 history = run.history
                 loss.set_losses(run, window=10)
-                accuracy.set(history.step, history.val_accuracy)
+                accuracy.set_history(run, "val_accuracy")
                 # Updates that round to nothing lie along the floor.
                 ratio.set(history.step, np.maximum(history.update_ratio["linear1.W"], 1.5e-9))
             return plots.race_caption(dict(zip(COLORS, runs, strict=True)))
@@ -83,7 +76,7 @@ def modes_lab(dataset: data.Dataset) -> ui.Lab:
         for ax in figure.axes:
             ax.set(xlim=(0, MODES_STEPS), xlabel="step")
         mean_ax.set(ylim=(-1, 2), title="The mean of one unit in layer 2")
-        accuracy_panel(accuracy_ax)
+        plots.share_axis(accuracy_ax, title="Validation accuracy")
         batch = plots.Curve(mean_ax, theme.SKY, lw=1)
         running = plots.Curve(mean_ax, theme.BLACK)
         fresh = plots.Curve(accuracy_ax, theme.SKY, label="batch statistics (training mode)")
@@ -96,9 +89,8 @@ def modes_lab(dataset: data.Dataset) -> ui.Lab:
             batch.set(steps, modes.batch_means)
             running.set(steps, modes.running_means)
             fresh.set(measured, modes.fresh_accuracy)
-            diverged_at = run.step if run.status == "diverged" else None
-            stored.set(run.history.step, run.history.val_accuracy, diverged_at)
-            if diverged_at is not None:
+            stored.set_history(run, "val_accuracy", mark_divergence=True)
+            if run.status == "diverged":
                 return plots.progress(run)
             return (
                 f"{plots.progress(run)} Accuracy {modes.fresh_accuracy[-1]:.1%} with batch "
@@ -137,23 +129,18 @@ def noise_lab(dataset: data.Dataset) -> ui.Lab:
         noise_ax.set(xlim=(-3, 3), ylim=(0, 1.05), yticks=[], title="One value, 2,000 groups")
         noise_ax.set(xlabel="what x = 1 is normalised to", ylabel="how often")
         histogram = noise_ax.stairs(np.zeros(len(bins) - 1), bins, fill=True, color=theme.GREEN)
-        loss_ax.set(xlim=(0, NOISE_STEPS), ylim=(0, 3), xlabel="step", title="Loss")
-        accuracy_ax.set(xlim=(0, NOISE_STEPS), xlabel="step", title="Accuracy")
-        losses = plots.TrainAndVal(loss_ax, "loss")
-        accuracies = plots.TrainAndVal(accuracy_ax, "accuracy")
+        curves = plots.LossAndAccuracy(loss_ax, accuracy_ax, NOISE_STEPS, top=3)
         plots.legend_below(figure)
 
         def update(result: tuple[Run, Array]) -> str:
             run, heights = result
             histogram.set_data(heights)
-            losses.set(run)
-            accuracies.set(run)
+            curves.set(run)
             if run.status == "diverged":
                 return plots.progress(run)
             return (
                 f"{plots.progress(run)} Validation loss {run.val_loss:.2f} (at its lowest, "
-                f"{min(run.history.val_loss):.2f}). Accuracy: training "
-                f"{run.train_accuracy:.1%}, validation {run.val_accuracy:.1%}."
+                f"{min(run.history.val_loss):.2f}). {plots.accuracies(run)}"
             )
 
         return update

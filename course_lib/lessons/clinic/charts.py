@@ -32,7 +32,7 @@ def loss_axes(ax: Axes, run: Run) -> None:
 def ending(run: Run) -> str:
     if run.status == "diverged":
         return f"Diverged at step {run.step}: the loss blew up."
-    return f"Accuracy: training {run.train_accuracy:.1%}, validation {run.val_accuracy:.1%}."
+    return plots.accuracies(run)
 
 
 def still(ax: Axes, run: Run) -> None:

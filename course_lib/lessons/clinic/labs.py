@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from course_lib import Run, ui
 from course_lib.lessons.clinic import charts
@@ -41,8 +40,8 @@ def treatment_lab(case: Case) -> ui.Lab:
     def picture(figure: Figure) -> Update:
         left, right = figure.subplots(1, 2)
         charts.loss_axes(left, before)
-        right.set(xlim=left.get_xlim(), ylim=(0, 1.12), xlabel="step", title="Validation accuracy")
-        right.yaxis.set_major_formatter(PercentFormatter(1))
+        right.set(xlim=left.get_xlim(), xlabel="step")
+        plots.share_axis(right, top=1.12, title="Validation accuracy")
         right.axhline(case.target, color=theme.GREEN, ls="--", lw=1.2, label="target")
         plots.Curve(left, theme.GREY, lw=2.5, alpha=0.6).set_losses(before, window=5)
         history = before.history
@@ -56,7 +55,7 @@ def treatment_lab(case: Case) -> ui.Lab:
             treatment, rate_times, run = result
             label.set_text(f"{treatment}, rate × {rate_times:g}")
             loss.set_losses(run, window=5)
-            accuracy.set(run.history.step, run.history.val_accuracy)
+            accuracy.set_history(run, "val_accuracy")
             if run.status == "running":
                 return plots.progress(run)
             _, verdict = case.outcome([treatment], rate_times, run)

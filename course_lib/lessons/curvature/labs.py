@@ -106,7 +106,6 @@ def newton_lab(step: StepRule = exercises.newton_step) -> ui.Lab:
             maps.append((ui.Raster(ax), ax.plot([], [], "*", color=theme.BLACK, ms=11)[0]))
             trails.append(ax.plot([], [], ".-", color=color, lw=1.2, ms=6)[0])
             ends.append(ax.plot([], [], "o", mfc="none", mec=theme.RED, mew=2, ms=15)[0])
-        low, high = np.transpose([PASS.xlim, PASS.ylim])
         shades = {each: shaded_bands(each) for each in (PASS, RAVINE)}
         shown = None
 
@@ -124,7 +123,7 @@ def newton_lab(step: StepRule = exercises.newton_step) -> ui.Lab:
                 end.set_data(*points[-1:].T)
                 losses = landscape.loss(*points.T)
                 settled = int(np.argmax(np.abs(losses - losses[-1]) < 1e-6))
-                left = ", overshooting off the map" * bool(np.any((points < low) | (points > high)))
+                left = ", overshooting off the map" * ui.terrain.leaves_map(PASS, points)
                 score = f"loss {losses[-1]:.3f} at step {settled}"
                 reports.append(f"{name}: {'diverges' if losses[-1] > 100 else score}{left}.")
             return " ".join(reports)

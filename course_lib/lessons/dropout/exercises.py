@@ -125,7 +125,7 @@ def judge_settings(answer: dict[str, float], seed: int) -> Verdict:
     run = run_with(answer["keep_prob"])
     if run.status == "diverged":
         return Verdict("wrong", "Lower the learning rate.", mistake="it diverged")
-    reached = f"Accuracy: training {run.train_accuracy:.1%}, validation {run.val_accuracy:.1%}."
+    reached = ui.plots.accuracies(run)
     if run.val_accuracy >= TARGET_ACCURACY:
         without = run_with(1).val_accuracy
         if without >= TARGET_ACCURACY:

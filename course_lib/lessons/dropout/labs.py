@@ -7,7 +7,6 @@ from itertools import pairwise
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from course_lib import Run, data, nn, training, ui
 from course_lib.checks import Array
@@ -176,8 +175,7 @@ def overfit_lab(dataset: data.Dataset, yours: Kernel | None = None) -> ui.Lab:
     def picture(figure: Figure) -> Update:
         loss_ax, accuracy_ax = figure.subplots(1, 2)
         loss_ax.set(xlim=(0, STEPS), ylim=(0, 3), xlabel="step", ylabel="cross-entropy")
-        accuracy_ax.set(xlim=(0, STEPS), ylim=(0, 1.02), xlabel="step", ylabel="accuracy")
-        accuracy_ax.yaxis.set_major_formatter(PercentFormatter(1))
+        plots.share_axis(accuracy_ax, top=1.02, xlim=(0, STEPS), xlabel="step", ylabel="accuracy")
         curves = {
             (slot, f"{split}_{measure}"): plots.Curve(
                 ax, color, slot, ls=style, lw=width, label=f"{label}, {name}"
@@ -193,9 +191,7 @@ def overfit_lab(dataset: data.Dataset, yours: Kernel | None = None) -> ui.Lab:
 
         def update(runs: list[Run]) -> str:
             for (slot, name), curve in curves.items():
-                run = runs[slot]
-                diverged_at = run.step if (run.status, name) == ("diverged", "train_loss") else None
-                curve.set(run.history.step, getattr(run.history, name), diverged_at)
+                curve.set_history(runs[slot], name, mark_divergence=name == "train_loss")
             return race_caption(*runs)
 
         return update

@@ -24,10 +24,8 @@ def members_lab() -> ui.Lab:
         maps = []
         for i in range(6):
             ax = figure.add_subplot(grid[divmod(i, 3)])
-            maps.append(plots.DecisionMap(ax, dataset.train))
+            maps.append(plots.DecisionMap(ax, dataset.train, dot_size=1.8))
             ax.set(title=f"member {i + 1}", xlabel="", ylabel="", xticks=[], yticks=[])
-            for points in ax.lines:
-                points.set_markersize(1.8)
         ax = figure.add_subplot(grid[:, 3], title="The ensemble")
         together = plots.DecisionMap(ax, dataset.train)
         classes = len(dataset.classes)
@@ -99,7 +97,7 @@ def average_lab(
 
         def update(result: Averaged) -> str:
             run = result.run
-            diverged_at = run.step if run.status == "diverged" else None
+            diverged_at = plots.divergence(run)
             for name, curve in curves.items():
                 losses = [loss for loss, _ in result.scores.get(name, [])]
                 curve.set(result.steps, losses, diverged_at if name == "latest weights" else None)

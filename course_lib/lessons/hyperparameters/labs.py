@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import PercentFormatter
@@ -19,10 +18,6 @@ from course_lib.ui.canvas import Update
 
 RATES, L2S = (1e-5, 10.0), (1e-6, 1.0)  # the widest ranges on offer
 STAR: dict[str, Any] = {"marker": "*", "ms": 15, "color": theme.RED, "mec": "white", "ls": ""}
-
-
-def percent_axis(ax: Axes, axis: str) -> None:
-    (ax.xaxis if axis == "x" else ax.yaxis).set_major_formatter(PercentFormatter(1, decimals=0))
 
 
 def grid_lab(dataset: data.Dataset) -> ui.Lab:
@@ -57,7 +52,7 @@ def grid_lab(dataset: data.Dataset) -> ui.Lab:
         grid_line = best_ax.axvline(top, color=theme.ORANGE, lw=2.5, label="the grid")
         best_ax.set(xlim=bins[[0, -1]], ylim=(0, experiments.REPLAYS), ylabel="searches")
         best_ax.set(title=f"{experiments.REPLAYS} random searches", xlabel="best accuracy found")
-        percent_axis(best_ax, "x")
+        plots.percent_ticks(best_ax, "x")
         plots.legend_below(figure)
 
         def update(result: tuple[Replay, Replay, int]) -> str:
@@ -148,7 +143,7 @@ def budget_lab(dataset: data.Dataset) -> ui.Lab:
             ax.set_xticks(decades[1::2], minor=True)
         for ax in by_rate, by_l2:
             ax.set(ylim=(-0.04, 1), ylabel="validation accuracy")
-            percent_axis(ax, "y")
+            plots.percent_ticks(ax, "y")
         boxes = [Rectangle((1, 1), 0, 0, color="#e6edf3", label="your ranges") for _ in range(3)]
         for ax, box in zip(figure.axes, boxes, strict=True):
             ax.add_patch(box)
@@ -226,7 +221,7 @@ def winner_lab(dataset: data.Dataset) -> ui.Lab:
         many.set(xlabel="networks to choose from", ylabel="accuracy")
         plots.log_ticks(many, "x", [1, 2, 4, 8, 16, 32])
         for ax, axis in (one, "x"), (one, "y"), (many, "y"):
-            percent_axis(ax, axis)
+            plots.percent_ticks(ax, axis)
         plots.legend_below(figure)
 
         def update(result: tuple[Array, Array, int, int]) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator, PercentFormatter
+from matplotlib.ticker import NullLocator
 from numpy.typing import ArrayLike
 
 from course_lib import Run, data, nn, ui
@@ -32,20 +32,15 @@ SPREADS = [0.01, 0.02, 0.03, 0.04, 0.045, 0.05, 0.056, 0.063, 0.07, 0.08, 0.1, 0
 MULTIPLES = [0.25, 0.5, 0.7, 0.8, 0.9, 1, 1.1, 1.2, 1.4, 2, 4]
 
 
-def few_val(dataset: data.Dataset) -> data.Dataset:
-    return dataset.subset(val=experiments.LAB_VAL)
-
-
 def twins_lab(dataset: data.Dataset) -> ui.Lab:
     """The weights of eight hidden units that start out alike, beside the accuracy they reach."""
-    shape, dataset = shape_of(dataset), few_val(dataset)
+    shape, dataset = shape_of(dataset), dataset.subset(val=experiments.LAB_VAL)
 
     def picture(figure: Figure) -> Update:
         weights_ax, accuracy_ax = figure.subplots(1, 2, width_ratios=[1.4, 1])
-        sheet = ui.Raster(weights_ax)
-        weights_ax.set(title=f"Weights of the {TWIN_UNITS} hidden units", box_aspect=0.5)
-        weights_ax.set(xticks=[], yticks=[], xlabel="red positive, blue negative, grey zero")
-        weights_ax.set_frame_on(False)
+        title = f"Weights of the {TWIN_UNITS} hidden units"
+        key = "red positive, blue negative, grey zero" if len(shape) == 2 else "grey zero"
+        sheet = plots.tile_panel(weights_ax, 2, TWIN_UNITS // 2, title, key)
         accuracy_ax.set(xlim=(0, experiments.TWIN_STEPS), xlabel="step", title="Accuracy")
         accuracies = plots.TrainAndVal(accuracy_ax, "accuracy")
         plots.guide(accuracy_ax, 1 / len(dataset.classes), "guessing")
@@ -192,7 +187,7 @@ def signal_lab(init: Initializer | None = None) -> ui.Lab:
 
 def depth_lab(dataset: data.Dataset, init: Initializer = nn.he) -> ui.Lab:
     """Train a deep ReLU network from seven multiples of `init`."""
-    dataset, classes = few_val(dataset), len(dataset.classes)
+    dataset, classes = dataset.subset(val=experiments.LAB_VAL), len(dataset.classes)
     shades = mpl.colormaps["plasma"](np.linspace(0, 0.85, len(GAINS)))
     colors = [mpl.colors.to_hex(shade) for shade in shades]
 
@@ -206,8 +201,7 @@ def depth_lab(dataset: data.Dataset, init: Initializer = nn.he) -> ui.Lab:
             for gain, color in zip(GAINS, colors, strict=True)
         ]
         bars = accuracy_ax.bar([str(gain) for gain in GAINS], 0, color=colors)
-        accuracy_ax.set(ylim=(0, 1), xlabel="gain", title="Validation accuracy at the end")
-        accuracy_ax.yaxis.set_major_formatter(PercentFormatter(1))
+        plots.share_axis(accuracy_ax, xlabel="gain", title="Validation accuracy at the end")
         plots.guide(accuracy_ax, 1 / classes)
         (crosses,) = accuracy_ax.plot([], [], "X", color=theme.BLACK, ms=9, label="diverged")
         plots.legend_below(figure)

@@ -203,7 +203,7 @@ def judge_cures(answer: dict[str, Any], seed: int) -> Verdict:
     run = finish(experiments.picture_run(few, answer["network"], change, answer["lr"], seed=seed))
     if run.status == "diverged":
         return Verdict("wrong", "Lower the learning rate.", mistake="it diverged")
-    reached = f"The losses end at {run.train_loss:.2f} (training), {run.val_loss:.2f} (validation)."
+    reached = ui.plots.final_losses(run)
     if run.val_loss <= TARGET_LOSS:
         return Verdict("passed", f"{reached} {combine_cures.lesson}")
     if run.train_loss > 0.75:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from course_lib import Run, data, ui
 from course_lib.checks import Array
@@ -27,26 +26,11 @@ class RunMap:
     """A run's 2-D training points over its network's decisions. Both can change."""
 
     def __init__(self, ax: Axes) -> None:
-        self._map = plots.DecisionMap(ax, data.Split(np.empty((0, 2)), np.empty(0)), reach=3)
-        self._dots = [
-            ax.plot([], [], marker, color=color, ms=3.5, mew=0)[0]
-            for color, marker in map(plots.class_style, range(2))
-        ]
+        self._map = plots.DecisionMap(ax, reach=3, dot_size=3.5)
 
     def set(self, run: Run) -> None:
         self._map.set(run.net)
-        points = run.dataset.train
-        for label, dots in enumerate(self._dots):
-            dots.set_data(*points.X[points.y == label].T)
-
-
-def percent_axes(ax: Axes, steps: int, title: str) -> None:
-    ax.set(xlim=(0, steps), ylim=(0, 1.02), xlabel="step", title=title)
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
-
-
-def divergence(run: Run) -> int | None:
-    return run.step if run.status == "diverged" else None
+        self._map.set_points(run.dataset.train)
 
 
 def progress(runs: list[Run]) -> str:
@@ -74,8 +58,8 @@ def depth_lab(dataset: data.Dataset) -> ui.Lab:
 
     def picture(figure: Figure) -> Update:
         val_ax, train_ax, grad_ax = figure.subplots(1, 3)
-        percent_axes(val_ax, DEPTH_STEPS, "Validation error")
-        percent_axes(train_ax, DEPTH_STEPS, "Training error")
+        for ax, title in (val_ax, "Validation error"), (train_ax, "Training error"):
+            plots.share_axis(ax, top=1.02, xlim=(0, DEPTH_STEPS), xlabel="step", title=title)
         grad_ax.set(xlim=(0, 57), yscale="log", ylim=(1e-3, 1e5), xlabel="layer")
         grad_ax.set_title("Gradient size before training")
         curves = [
@@ -94,7 +78,7 @@ def depth_lab(dataset: data.Dataset) -> ui.Lab:
             for (val, train, _), name, run in zip(curves, names, runs, strict=False):
                 history = run.history
                 val.set(history.step, 1 - np.array(history.val_accuracy))
-                train.set(history.step, 1 - np.array(history.train_accuracy), divergence(run))
+                train.set(history.step, 1 - np.array(history.train_accuracy), plots.divergence(run))
                 score = "diverged" if run.status == "diverged" else f"{1 - run.train_accuracy:.0%}"
                 scores.append(f"{name} {score}")
             return f"{progress(runs)} Training error: {', '.join(scores)}." if runs else "Ready."
@@ -144,10 +128,10 @@ def augmentation_lab(dataset: data.Dataset, own: Augmentation | None = None) -> 
 
     def picture(figure: Figure) -> Update:
         sheet_ax, accuracy_ax, loss_ax = figure.subplots(1, 3, width_ratios=[1.1, 1, 1])
-        raster = ui.Raster(sheet_ax)
-        sheet_ax.set(title="What the network is shown", xticks=[], yticks=[], frame_on=False)
-        sheet_ax.set(xlabel="top row: originals", box_aspect=PREVIEW_ROWS / PREVIEW_COLUMNS)
-        percent_axes(accuracy_ax, PICTURE_STEPS, "Accuracy")
+        title, note = "What the network is shown", "top row: originals"
+        raster = plots.tile_panel(sheet_ax, PREVIEW_ROWS, PREVIEW_COLUMNS, title, note)
+        accuracy_ax.set(xlim=(0, PICTURE_STEPS), xlabel="step")
+        plots.share_axis(accuracy_ax, top=1.02, title="Accuracy")
         loss_ax.set(xlim=(0, PICTURE_STEPS), ylim=(0, 3), xlabel="step", title="Loss")
         curves = {
             (slot, f"{split}_{measure}"): plots.Curve(
@@ -168,10 +152,7 @@ def augmentation_lab(dataset: data.Dataset, own: Augmentation | None = None) -> 
                     curve.set([], [])
                 return "Ready."
             for (slot, name), curve in curves.items():
-                history, blown = runs[slot].history, divergence(runs[slot])
-                curve.set(
-                    history.step, getattr(history, name), blown if name == "val_loss" else None
-                )
+                curve.set_history(runs[slot], name, mark_divergence=name == "val_loss")
             if any(run.status == "diverged" for run in runs):
                 return progress(runs)
             plain, changed = (f"{run.val_accuracy:.1%} (loss {run.val_loss:.2f})" for run in runs)
@@ -212,9 +193,7 @@ def stopping_lab(dataset: data.Dataset) -> ui.Lab:
 
     def picture(figure: Figure) -> Update:
         loss_ax, accuracy_ax = figure.subplots(1, 2)
-        loss_ax.set(xlim=(0, STOPPING_STEPS), ylim=(0, 3), xlabel="step", title="Loss")
-        percent_axes(accuracy_ax, STOPPING_STEPS, "Accuracy")
-        panels = plots.TrainAndVal(loss_ax, "loss"), plots.TrainAndVal(accuracy_ax, "accuracy")
+        curves = plots.LossAndAccuracy(loss_ax, accuracy_ax, STOPPING_STEPS, top=3)
         marks = [
             ax.axvline(0, color=theme.GREEN, ls="--", lw=1.4, label="weights kept")
             for ax in figure.axes
@@ -224,8 +203,8 @@ def stopping_lab(dataset: data.Dataset) -> ui.Lab:
         def update(run: Run) -> str:
             history = run.history
             best = int(np.nanargmin(history.val_loss))
-            for panel, mark in zip(panels, marks, strict=True):
-                panel.set(run)
+            curves.set(run)
+            for mark in marks:
                 mark.set_xdata([history.step[best]] * 2)
             if run.status == "diverged":
                 return plots.progress(run)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from course_lib import Run, data, ui
 from course_lib.checks import Array
@@ -111,9 +110,8 @@ def race_lab(versions: Mapping[str, data.Dataset], lr: float = 0.8) -> ui.Lab:
         loss_ax.set(xlim=(0, RACE_STEPS), xlabel="step", title="Batch loss, smoothed")
         loss_ax.set(yscale="log", ylim=(0.2, 5))
         plots.log_ticks(loss_ax, "y", [0.2, 0.5, 1, 2, 5])
-        accuracy_ax.set(xlim=(0, RACE_STEPS), ylim=(0, 1), xlabel="step")
-        accuracy_ax.set_title("Validation accuracy")
-        accuracy_ax.yaxis.set_major_formatter(PercentFormatter(1))
+        accuracy_ax.set(xlim=(0, RACE_STEPS), xlabel="step")
+        plots.share_axis(accuracy_ax, title="Validation accuracy")
         colors = [theme.RED, theme.BLUE, theme.GREEN, theme.PINK, theme.BLACK]
         losses, accuracies = [], []
         for slot, name in enumerate(entrants):
@@ -125,7 +123,7 @@ def race_lab(versions: Mapping[str, data.Dataset], lr: float = 0.8) -> ui.Lab:
         def update(runs: list[Run]) -> str:
             for run, loss, accuracy in zip(runs, losses, accuracies, strict=True):
                 loss.set_losses(run, window=20)
-                accuracy.set(run.history.step, run.history.val_accuracy)
+                accuracy.set_history(run, "val_accuracy")
             return plots.race_caption(dict(zip(entrants, runs, strict=True)))
 
         return update
@@ -167,10 +165,7 @@ def whitening_lab(dataset: data.Dataset) -> ui.Lab:
             floor.set_data([1, total], [max(noise, 1e-9)] * 2)
             contrast = 0.5 + seen.whitened / (5 * seen.whitened.std(axis=1, keepdims=True))
             tiles = plots.tiles(np.vstack([seen.noisy, seen.rebuilt, contrast]), shape, columns)
-            if tiles.ndim == 3:
-                sheet.set_colors(tiles)
-            else:
-                sheet.set_values(tiles, "gray_r", 0, 1)
+            sheet.set_values(tiles, "gray_r", 0, 1)
             return (
                 f"The kept directions hold {seen.variance_kept:.1%} of the pictures' variance. "
                 f"Noise is {seen.noise_before:.1%} of the variance before whitening, and "

@@ -26,11 +26,6 @@ def loss_axes(ax: Axes, ticks: list[float]) -> None:
     plots.log_ticks(ax, "y", ticks)
 
 
-def show_loss(curve: plots.Curve, run: Run) -> None:
-    diverged_at = run.step if run.status == "diverged" else None
-    curve.set(run.history.step, run.history.train_loss, diverged_at)
-
-
 def score(run: Run) -> str:
     if run.status == "diverged":
         return "diverged"
@@ -99,8 +94,8 @@ def designer_lab(dataset: data.Dataset, own: OwnSchedule | None = None) -> ui.La
             now.set_data([step - 1], [min(shares[step - 1], 1.08)])
             trail.set_data(*path.points[: step + 1].T)
             tail.set_data(*path.points[: step + 1][-TAIL:].T)
-            show_loss(planned, run)
-            show_loss(flat, constant)
+            planned.set_history(run, "train_loss", mark_divergence=True)
+            flat.set_history(constant, "train_loss", mark_divergence=True)
             lost = path.diverged_at is not None and path.diverged_at <= step
             in_ravine = "diverged" if lost else f"{path.losses[: step + 1][-TAIL:].mean():.2g}"
             text = scores({"scheduled": run, "constant": constant})
@@ -108,6 +103,8 @@ def designer_lab(dataset: data.Dataset, own: OwnSchedule | None = None) -> ui.La
             text += f"{shares.mean():.0%} of the peak."
             if shares.max() > 1.08:
                 text += f" The schedule leaves its panel, reaching {shares.max():.2g} peaks."
+            if ui.terrain.leaves_map(experiments.RAVINE, path.points[: step + 1]):
+                text += " The ravine's path swings off the map: lower the rate or the momentum."
             return text
 
         return update
@@ -229,7 +226,7 @@ def momentum_lab(dataset: data.Dataset) -> ui.Lab:
                 rates, effective, losses, runs.values(), strict=True
             ):
                 rate.set(steps, values)
-                show_loss(loss, run)
+                loss.set_history(run, "train_loss", mark_divergence=True)
             return scores(runs)
 
         return update
