@@ -11,6 +11,7 @@ from course_lib.nn.masks import Dropout, dropout, plain_dropout
 from course_lib.nn.models import cnn, mlp
 from course_lib.nn.network import Network
 from course_lib.nn.shortcuts import residual
+from course_lib.nn.stack import Stack
 
 __all__ = [
     "Activation",
@@ -18,6 +19,7 @@ __all__ = [
     "Dropout",
     "Layer",
     "Network",
+    "Stack",
     "batchnorm",
     "cnn",
     "conv2d",

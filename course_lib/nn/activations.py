@@ -9,7 +9,7 @@ from course_lib.nn.kernel import Output, kernel
 @kernel
 def relu(x: Array) -> Output:
     """y = max(x, 0), with slope 1 where x > 0 and 0 elsewhere."""
-    y = np.maximum(x, np.zeros_like(x))  # faster than np.maximum(x, 0)
+    y = np.maximum(x, 0)
 
     def backward(dy: Array) -> Array:
         return dy * (x > 0)

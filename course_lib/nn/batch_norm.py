@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from course_lib.checks import Array
+from course_lib.nn.columns import column_mean, column_rms, column_sum, row_shape
 from course_lib.nn.kernel import Output, kernel
 from course_lib.nn.layers import Layer
 
@@ -25,7 +26,7 @@ def batchnorm(
     Each column uses its own mean and variance over this batch.
     """
     require_batch(x, gamma, beta)
-    n = len(x)
+    n = x.shape[-2]  # the number of rows
     mean = column_mean(x)
     centred = x - mean
     std = column_rms(centred)
@@ -42,27 +43,13 @@ def batchnorm(
     return gamma * x_hat + beta, backward
 
 
-def column_mean(x: Array) -> Array:
-    return np.full(len(x), 1 / len(x), x.dtype) @ x  # faster than x.mean(axis=0)
-
-
-def column_rms(x: Array) -> Array:
-    """The root mean square of each column, even where the squares themselves would overflow."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        rms = np.sqrt(column_mean(x * x))
-    if np.isfinite(rms).all():
-        return rms
-    peak = np.abs(x).max(axis=0).clip(1)
-    return peak * np.sqrt(column_mean((x / peak) ** 2))
-
-
 def require_batch(x: Array, gamma: Array, beta: Array) -> None:
-    if x.ndim != 2 or not gamma.shape == beta.shape == x.shape[1:]:
+    if x.ndim < 2 or not gamma.shape == beta.shape == row_shape(x):
         raise ValueError(
             "batchnorm needs x of shape (rows, units), and gamma and beta of shape (units,), "
             f"but got x {x.shape}, gamma {gamma.shape} and beta {beta.shape}"
         )
-    if len(x) < 2:
+    if x.shape[-2] < 2:
         raise ValueError(
             "batchnorm needs at least 2 rows in a training batch: one row has no spread. "
             "Use a larger batch_size or, to predict, net.predict"
@@ -91,7 +78,7 @@ class BatchNorm(Layer):
         x_hat = (x - self.mean.astype(x.dtype)) / divisor
 
         def backward(dy: Array) -> tuple[Array, Array, Array]:
-            return dy * gamma / divisor, (dy * x_hat).sum(axis=0), dy.sum(axis=0)
+            return dy * gamma / divisor, column_sum(dy * x_hat), column_sum(dy)
 
         return gamma * x_hat + beta, backward
 

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from course_lib.checks import Array, require_count
-from course_lib.nn.dense import linear
 from course_lib.nn.kernel import Output, kernel
 
 
@@ -19,27 +18,42 @@ def conv2d(x: Array, W: Array, b: Array, *, need_dx: bool = True) -> Output:
     """
     require_shapes(x, W, b)
     k, _, inputs, outputs = W.shape
-    filters = W.reshape(-1, outputs)
-    y, patch_backward = linear(patches(x, k), filters, b, need_dx=False)
+    around = patches(rows_last(x), k)
+    y = W.reshape(-1, outputs).T @ around
+    y += b[:, None]
 
     def backward(dy: Array) -> tuple[Array | None, Array, Array]:
-        _, dW, db = patch_backward(dy.reshape(-1, outputs))
-        dx = None
+        dy, dx = rows_last(dy), None
         if need_dx:  # a convolution too, with the filters turned half a circle
             turned = W[::-1, ::-1].swapaxes(2, 3).reshape(-1, inputs)
-            dx = (patches(dy, k) @ turned).reshape(x.shape)
-        return dx, dW.reshape(W.shape), db
+            dx = rows_first(turned.T @ patches(dy, k))
+        dW = sum((around[line] @ dy[line].mT).sum(axis=0) for line in range(len(dy)))
+        return dx, np.reshape(dW, W.shape), dy.sum(axis=(0, 1)).sum(axis=1)
 
-    return y.reshape(*x.shape[:3], outputs), backward
+    return rows_first(y), backward
+
+
+def rows_last(x: Array) -> Array:
+    """A view of shape (width, height, channels, rows): one matrix for each pixel.
+
+    Stored in this order, arrays have long unbroken runs, which NumPy copies several times faster.
+    """
+    return x.transpose(2, 1, 3, 0)
+
+
+def rows_first(x: Array) -> Array:
+    return x.transpose(3, 1, 0, 2)
 
 
 def patches(x: Array, k: int) -> Array:
-    """One row for each pixel, holding the k x k patch around it."""
-    rows, height, width, channels = x.shape
-    padded = np.zeros((rows, height + k - 1, width + k - 1, channels), x.dtype)
-    padded[:, k // 2 : k // 2 + height, k // 2 : k // 2 + width] = x
-    windows = sliding_window_view(padded, (k, k), axis=(1, 2))  # type: ignore[call-overload]
-    return np.moveaxis(windows, 3, -1).reshape(-1, k * k * channels)
+    """Replace each pixel's channels with the k x k patch around it. The rows are last."""
+    width, height, channels, rows = x.shape
+    padded = np.zeros((width + k - 1, height + k - 1, channels, rows), x.dtype)
+    padded[k // 2 : k // 2 + width, k // 2 : k // 2 + height] = x
+    # A strip is k pixels wide. Each patch is a stretch of one, so it needs no copy of its own.
+    strips = np.stack([padded[left : left + width] for left in range(k)], axis=2)
+    strips = strips.reshape(width, (height + k - 1) * k * channels, rows)
+    return sliding_window_view(strips, k * k * channels, axis=1)[:, :: k * channels].mT
 
 
 @kernel
@@ -49,7 +63,7 @@ def max_pool(x: Array, *, size: int = 2) -> Output:
     y = reduce(np.maximum, (x[place] for place in places))
 
     def backward(dy: Array) -> Array:
-        dx = np.zeros(x.shape, dy.dtype)
+        dx = np.zeros_like(x, dy.dtype)
         for place in places:
             dx[place] = share = dy * (x[place] == y)
             dy = dy - share  # in a tie, the first takes it all
@@ -62,7 +76,15 @@ def reshape(x: Array, *, shape: tuple[int, ...]) -> Output:
     """Give each example this shape: rows become pictures, and pictures rows."""
     if math.prod(x.shape[1:]) != math.prod(shape):
         raise ValueError(f"expected examples of shape {shape}, flat or not, but got {x.shape[1:]}")
-    return x.reshape(len(x), *shape), lambda dy: None if dy is None else dy.reshape(x.shape)
+
+    def backward(dy: Array | None) -> Array | None:
+        if dy is None:
+            return None
+        dx = np.empty_like(x)  # stored in the same order as x, which keeps the layers below quick
+        dx[:] = dy.reshape(x.shape)
+        return dx
+
+    return x.reshape(len(x), *shape), backward
 
 
 def places_in_block(x: Array, size: int) -> list[tuple[slice, ...]]:

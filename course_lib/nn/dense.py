@@ -1,8 +1,7 @@
 """The fully connected kernel."""
 
-import numpy as np
-
 from course_lib.checks import Array
+from course_lib.nn.columns import column_sum, row_shape
 from course_lib.nn.kernel import Output, kernel
 
 
@@ -17,16 +16,14 @@ def linear(x: Array, W: Array, b: Array, *, need_dx: bool = True) -> Output:
     y += b
 
     def backward(dy: Array) -> tuple[Array | None, Array, Array]:
-        dx = dy @ W.T if need_dx else None
-        dW = x.T @ dy
-        db = np.ones(len(dy), dy.dtype) @ dy  # the sum over rows, faster than dy.sum(axis=0)
-        return dx, dW, db
+        dx = dy @ W.mT if need_dx else None  # .mT transposes each matrix of a stack
+        return dx, x.mT @ dy, column_sum(dy)
 
     return y, backward
 
 
 def require_shapes(x: Array, W: Array, b: Array) -> None:
-    if x.ndim != 2 or W.shape != (x.shape[1], b.size) or b.ndim != 1:
+    if not (x.ndim == W.ndim >= 2 and x.shape[-1] == W.shape[-2] and b.shape == row_shape(W)):
         raise ValueError(
             "linear needs x of shape (rows, inputs), W (inputs, outputs) and b (outputs,), "
             f"but got x {x.shape}, W {W.shape} and b {b.shape}"

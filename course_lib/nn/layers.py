@@ -1,4 +1,4 @@
-"""Layers: a kernel with a name and the parameters that it starts from."""
+"""Layers: a kernel with a name and the parameters that it starts from, and chains of them."""
 
 from collections.abc import Sequence
 
@@ -30,3 +30,25 @@ class Layer:
 
 class Activation(Layer):
     """A layer without parameters that bends its input. `layer_stats` reports on these."""
+
+
+def chain(
+    layers: Sequence[Layer], tensors: Sequence[Sequence[Array]], x: Array, training: bool
+) -> Output:
+    """Run each layer with its own tensors. Backward lists the gradient of every tensor."""
+    tape = []
+    for layer, params in zip(layers, tensors, strict=True):
+        x, layer_backward = layer.forward(x, params, training)
+        tape.append((layer_backward, params))
+
+    def backward(dy: Array) -> list[Array]:
+        grads: list[Array] = []
+        for layer_backward, params in reversed(tape):
+            if params:
+                dy, *layer_grads = layer_backward(dy)
+                grads = layer_grads + grads
+            else:
+                dy = layer_backward(dy)
+        return grads
+
+    return x, backward

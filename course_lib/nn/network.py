@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 from course_lib.checks import Array, as_float, require_finite, require_range
 from course_lib.nn import losses
 from course_lib.nn.kernel import Output
-from course_lib.nn.layers import Layer
+from course_lib.nn.layers import Layer, chain
 
 ROWS_AT_ONCE = 512  # prediction works in blocks, so that its extra memory is bounded
 
@@ -75,23 +75,9 @@ class Network:
 
     def forward(self, X: Array, training: bool = False) -> Output:
         """Return the logits, and a function from their gradient to the flat gradient."""
-        x = np.asarray(X, self._params.dtype)
-        tape = []
-        for layer, params in zip(self.layers, self._layer_params, strict=True):
-            x, layer_backward = layer.forward(x, params, training)
-            tape.append((layer_backward, params))
-
-        def backward(dy: Array) -> Array:
-            grads: list[Array] = []
-            for layer_backward, params in reversed(tape):
-                if params:
-                    dy, *layer_grads = layer_backward(dy)
-                    grads = layer_grads + grads
-                else:
-                    dy = layer_backward(dy)
-            return np.concatenate(grads, axis=None, dtype=self._params.dtype)
-
-        return x, backward
+        dtype = self._params.dtype
+        logits, backward = chain(self.layers, self._layer_params, np.asarray(X, dtype), training)
+        return logits, lambda dy: np.concatenate(backward(dy), axis=None, dtype=dtype)
 
     def loss(self, X: Array, y: Array) -> float:
         """The loss of `loss_and_grad`, without the cost of a backward pass."""

@@ -87,9 +87,11 @@ class Adam(Rule):
         self.m += (1 - self.beta1) * grad
         self.s *= self.beta2
         self.s += (1 - self.beta2) * grad**2
-        m_hat = self.m / (1 - self.beta1**self.t)
-        s_hat = self.s / (1 - self.beta2**self.t)
-        x -= self.lr * m_hat / (np.sqrt(s_hat) + self.eps)
+        # The step is lr * m_hat / (sqrt(s_hat) + eps). It is quicker, and exactly
+        # the same, to put the bias corrections on the two numbers lr and eps.
+        m_bias, root_bias = 1 - self.beta1**self.t, (1 - self.beta2**self.t) ** 0.5
+        lr, eps = self.lr * root_bias / m_bias, self.eps * root_bias
+        x -= lr * self.m / (np.sqrt(self.s) + eps)
 
 
 @dataclass(eq=False)

@@ -42,9 +42,9 @@ class Rule:
 
     def check(self, x: Array, grad: Array) -> None:
         """Refuse a step that could not update `x` in place, or that would mix up two problems."""
-        for name, array in ("x", x), ("grad", grad):
-            if not isinstance(array, np.ndarray):
-                raise TypeError(f"{name} must be a NumPy array, not {type(array).__name__}")
+        if not (isinstance(x, np.ndarray) and isinstance(grad, np.ndarray)):
+            name, other = ("grad", grad) if isinstance(x, np.ndarray) else ("x", x)
+            raise TypeError(f"{name} must be a NumPy array, not {type(other).__name__}")
         if x.dtype.kind != "f":
             raise TypeError(f"x is updated in place, so it must hold floats, not {x.dtype}")
         if grad.shape != x.shape:
@@ -60,5 +60,8 @@ class Rule:
     def _start(self, x: Array) -> None:
         self._shape = x.shape
         for entry in fields(self):
+            value = getattr(self, entry.name)
             if not entry.init and isinstance(entry.default, float):
-                setattr(self, entry.name, np.full_like(x, getattr(self, entry.name)))
+                setattr(self, entry.name, np.full_like(x, value))
+            elif isinstance(value, np.ndarray):  # float64 settings would slow float32 down
+                setattr(self, entry.name, value.astype(x.dtype))

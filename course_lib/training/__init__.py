@@ -11,6 +11,7 @@ from course_lib.training.driver import blas_threads, finish, side_by_side, train
 from course_lib.training.loop import Steps, train_steps
 from course_lib.training.run import History, Run
 from course_lib.training.stopping import early_stopping, stop_on_blowup
+from course_lib.training.sweep import Sweep, sweep_steps
 
 __all__ = [
     "Checkpoints",
@@ -19,12 +20,14 @@ __all__ = [
     "Run",
     "RunningAverage",
     "Steps",
+    "Sweep",
     "average_parameters",
     "blas_threads",
     "early_stopping",
     "finish",
     "side_by_side",
     "stop_on_blowup",
+    "sweep_steps",
     "train",
     "train_steps",
     "with_parameters",

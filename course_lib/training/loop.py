@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from course_lib.checks import Array, as_float, require_count, require_finite, re
 from course_lib.data import Dataset, Split
 from course_lib.nn import Network
 from course_lib.optim import Optimizer
+from course_lib.training.batching import batches_per_epoch, training_batches
 from course_lib.training.run import Run
 
 Steps = Generator[Run, None, None]
@@ -58,11 +59,7 @@ def train_steps(
 def loop(run: Run, eval_every: int) -> Steps:
     net, train = run.net, run.dataset.train
     sample = train.sample(TRAIN_SAMPLE) if len(train) > TRAIN_SAMPLE else train
-    rng = np.random.default_rng(run.seed)
-    stream = batches(train, run.batch_size, rng)
-    if run.dataset.augmentations:
-        chance = rng.spawn(1)[0]  # its own stream, so that the batches stay the same
-        stream = ((run.dataset.augment(X, chance), y) for X, y in stream)
+    stream = training_batches(run.dataset, run.batch_size, run.seed)
     measure(run, sample)
     try:
         while run.status == "running":
@@ -86,28 +83,12 @@ def loop(run: Run, eval_every: int) -> Steps:
         measure(run, sample)
 
 
-def batches(split: Split, size: int, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
-    """Batches without end, in a new order each epoch.
-
-    Where `size` does not divide the split, all batches shrink a little. One tiny last batch
-    would end each epoch on its noisiest step.
-    """
-    count = batches_per_epoch(len(split), size)
-    while True:
-        order = rng.permutation(len(split))
-        for i in range(count):
-            rows = order[i * len(order) // count : (i + 1) * len(order) // count]
-            yield split.X.take(rows, axis=0), split.y.take(rows)
-
-
-def batches_per_epoch(rows: int, size: int) -> int:
-    if size == 2:  # an odd row joins a pair: batch norm cannot train on one row alone
-        return max(rows // 2, 1)
-    return math.ceil(rows / size)
+def divergence_limit(first_loss: float) -> float:
+    return DIVERGED_FACTOR * max(first_loss, 1)
 
 
 def mark_if_diverged(run: Run, loss: float) -> bool:
-    limit = DIVERGED_FACTOR * max(run.losses[0], 1) if run.losses else math.inf
+    limit = divergence_limit(run.losses[0]) if run.losses else math.inf
     if not loss < limit:  # also true of NaN
         run.status, run.reason = "diverged", "the loss blew up"
     return run.status == "diverged"

@@ -11,7 +11,7 @@ from course_lib import finish
 from course_lib.analysis.curvature import extreme_eigenvalues
 from course_lib.analysis.objective import NetworkObjective
 from course_lib.lessons.batch_size import exercises, experiments
-from course_lib.training.loop import batches
+from course_lib.training.batching import batches
 
 
 @pytest.fixture(scope="module")

@@ -101,3 +101,17 @@ def test_in_a_pooling_tie_one_pixel_gets_the_gradient():
 def test_conv2d_refuses_filters_that_do_not_fit(shape):
     with pytest.raises(ValueError, match="conv2d needs"):
         nn.conv2d(np.ones((1, 4, 4, 1)), np.ones(shape), np.ones(1))
+
+
+@given(st.tuples(*[st.integers(1, 4)] * 5), st.sampled_from([1, 3, 5]))
+def test_conv2d_of_any_shape_is_the_sum_over_shifts_and_backward_is_its_transpose(shape, k):
+    rows, height, width, inputs, outputs = shape
+    rng = np.random.default_rng(0)
+    x, W = rng.normal(size=shape[:4]), rng.normal(size=(k, k, inputs, outputs))
+    padded = np.pad(x, [(0, 0), (k // 2, k // 2), (k // 2, k // 2), (0, 0)])
+    y, backward = nn.conv2d(x, W, np.zeros(outputs))
+    shifts = [padded[:, i : i + height, j : j + width] @ W[i, j] for i, j in np.ndindex(k, k)]
+    assert_allclose(y, sum(shifts), atol=1e-12)
+    dy = rng.normal(size=y.shape)
+    dx, dW, _ = backward(dy)
+    assert_allclose([np.sum(dx * x), np.sum(dW * W)], np.sum(dy * y), atol=1e-10)

@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from course_lib import data, finish, nn, optim, train, train_steps
-from course_lib.training import driver, loop, side_by_side
+from course_lib.training import batching, driver, side_by_side
 
 
 @pytest.fixture
@@ -57,9 +57,9 @@ def test_the_test_split_is_never_read(moons):
 @given(st.integers(2, 70), st.integers(1, 80))
 def test_an_epoch_uses_each_row_once_and_never_alone(rows, size):
     split = data.Split(np.arange(rows)[:, None], np.arange(rows))
-    stream = loop.batches(split, size, np.random.default_rng(0))
+    stream = batching.batches(split, size, np.random.default_rng(0))
     for _ in range(2):
-        epoch = list(islice(stream, loop.batches_per_epoch(rows, size)))
+        epoch = list(islice(stream, batching.batches_per_epoch(rows, size)))
         assert sorted(np.concatenate([y for _, y in epoch])) == list(range(rows))
         assert all((X[:, 0] == y).all() for X, y in epoch)
         assert all(min(size, 2) <= len(y) <= (3 if size == 2 else size) for _, y in epoch)
