@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from course_lib import optim
-from course_lib.analysis import landscapes
+from course_lib.analysis import landscapes, layer_stats
 from course_lib.analysis.landscapes import descend
-from course_lib.lessons.optimizers import experiments, labs
+from course_lib.lessons.optimizers import experiments, labs, network_map
 
 RAVINE = landscapes.ravine(50)
 RATES, MOMENTA = experiments.map_axes()
@@ -163,3 +163,68 @@ def test_each_rule_at_its_own_best_rate(seed):
     sgd, momentum, adam = (experiments.rate_sweep(rule, 1.5, seed) for rule in rules)
     assert sgd.min() > 0.15 and momentum.min() < 0.3 and adam.min() < 0.1
     assert (adam < 0.3).sum() > (momentum < 0.3).sum()
+
+
+GRID = network_map.RATES, network_map.MOMENTA
+
+
+@pytest.fixture(scope="module")
+def sweeps(seed):
+    grids = {
+        size: experiments.network_grid(optim.Momentum, *GRID, size, seed) for size in (8, 30, 120)
+    }
+    return {size: list(updates)[-1] for size, updates in grids.items()}
+
+
+def cell(lr, momentum):
+    return network_map.Frame(None, None, lr, momentum).cell
+
+
+def edges(losses, below):
+    """The lowest and the highest rate that gets below a loss, at each momentum from 0 up."""
+    rates = np.where(losses < below, network_map.RATES, np.nan)[::-1]
+    return np.nanmin(rates, axis=1), np.nanmax(rates, axis=1)
+
+
+def test_on_both_maps_the_slow_edge_follows_the_rate_over_one_less_momentum(sweeps):
+    network = experiments.recent_loss(sweeps[30])
+    for losses, below in (experiments.ravine_grid(optim.Momentum, *GRID), 1e-4), (network, 0.3):
+        lowest = edges(losses, below)[0][:19]
+        speeds = lowest / (1 - np.arange(19) / 20)
+        assert speeds.max() < 1.7 * speeds.min() and lowest[0] > 6 * lowest[-1]
+    alike = [network[cell(*setting)] for setting in [(0.2, 0), (0.1, 0.5), (0.04, 0.8)]]
+    assert max(alike) < 1.7 * min(alike)
+
+
+def test_the_first_light_cells_lie_right_of_the_slow_edge(sweeps):
+    losses, speeds = np.array(sweeps[30].losses), GRID[0] / (1 - GRID[1])
+    solved = [losses[end - 20 : end].mean(axis=0) < 0.1 for end in range(20, 301)]
+    first = next(cells for cells in solved if cells.any())
+    assert speeds[first].min() > 2 * speeds[solved[-1]].min()
+
+
+def test_high_momentum_raises_the_ravines_limit_and_lowers_the_networks(sweeps):
+    ravine = experiments.ravine_grid(optim.Momentum, *GRID)
+    _, on_ravine = edges(ravine, 0.1)
+    _, on_network = edges(experiments.recent_loss(sweeps[30]), 0.3)
+    assert 0.5 < on_network[0] / on_ravine[0] < 2
+    assert on_ravine[-1] > 1.5 * on_ravine[0] and on_network[-1] < 0.5 * on_network[0]
+    assert ravine[cell(1.2, 0.9)] < 1e-8 and 0.1 < ravine[cell(1.2, 0.2)] < 10
+
+
+def test_beyond_the_edge_few_networks_blow_up_and_most_lose_their_relus(sweeps, seed):
+    sweep, points = sweeps[30], experiments.spiral_data(experiments.GRID_TURNS, seed).train
+    losses = experiments.recent_loss(sweep)
+    beyond = (losses > 0.3) & (GRID[0] / (1 - GRID[1]) > 1.5)
+    assert np.isinf(losses[beyond]).mean() < 0.1
+    nets = [sweep.net(*place) for place in np.argwhere(beyond & np.isfinite(losses))]
+    dead = [layer_stats(net, points.X, points.y)[-1].dead for net in nets]
+    assert np.mean(np.greater(dead, 0.5)) > 0.7
+    assert np.median([net.evaluate(points.X, points.y)[1] for net in nets]) < 0.45
+    assert sweep.net(*cell(1.2, 0.9)).evaluate(points.X, points.y)[1] < 0.5
+
+
+def test_larger_batches_move_the_fast_edge_and_not_the_slow_one(sweeps):
+    small, large = (edges(experiments.recent_loss(sweeps[size])[2:], 0.5) for size in (8, 120))
+    slow, fast = np.median(np.divide(large, small), axis=1)
+    assert 0.65 < slow <= 1 and fast > 2

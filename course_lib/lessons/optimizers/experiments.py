@@ -9,7 +9,7 @@ import numpy as np
 from course_lib import Run, data, nn, optim, train, train_steps
 from course_lib.analysis import landscapes
 from course_lib.checks import Array
-from course_lib.training import side_by_side
+from course_lib.training import Sweep, side_by_side, sweep_steps
 
 Rule = Callable[..., optim.Optimizer]  # an optimizer class, or a function that makes one
 
@@ -20,6 +20,10 @@ RACE_STEPS = 600
 RACE_PLAN: dict[str, Any] = {"steps": RACE_STEPS, "batch_size": 60, "eval_every": 30}
 SPIRALS = {"loose spirals": 1.0, "tight spirals": 1.5}  # how many turns each arm makes
 SWEEP_RATES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
+GRID_STEPS = 300
+GRID_TURNS = 0.75
+GRID_WINDOW = 20  # a network's loss on the map is its mean over this many batches
+GRID_CURVATURE = 2.0  # across the ravine that stands beside the network's map
 
 
 def settings_of(rule: Rule) -> set[str]:
@@ -113,3 +117,32 @@ def rate_sweep(rule: Rule, turns: float, seed: int = 0) -> Array:
     dataset, plan = spiral_data(turns, seed), RACE_PLAN | {"eval_every": RACE_STEPS}
     runs = [train(spiral_net(seed), dataset, rule(lr=lr), seed=seed, **plan) for lr in SWEEP_RATES]
     return np.array([np.inf if run.status == "diverged" else run.train_loss for run in runs])
+
+
+def network_grid(
+    rule: Rule, rates: Array, momenta: Array, batch_size: int, seed: int = 0
+) -> Iterator[Sweep]:
+    """One small network for each rate and momentum, all from the same weights and batches."""
+    net, dataset = nn.mlp([2, 16, 16, 3], seed=seed), spiral_data(GRID_TURNS, seed)
+    plan: dict[str, Any] = {"steps": GRID_STEPS, "batch_size": batch_size, "seed": seed}
+    return sweep_steps(net, dataset, rule, lr=rates, momentum=momenta, **plan)
+
+
+def recent_loss(sweep: Sweep) -> Array:
+    return np.mean(sweep.losses[-GRID_WINDOW:], axis=0)
+
+
+def ravine_grid(rule: Rule, rates: Array, momenta: Array) -> Array:
+    """The share of its first loss that each setting leaves, on the ravine made gentler.
+
+    Dividing a loss by some number is the same, to these rules, as dividing the rate by it.
+    """
+    steepness = 50
+    ravine, optimizer = (
+        landscapes.ravine(steepness),
+        rule(rates * GRID_CURVATURE / steepness, momenta),
+    )
+    shape = np.broadcast_shapes(rates.shape, momenta.shape)
+    return landscapes.final_losses(ravine, optimizer, shape, GRID_STEPS) / ravine.loss(
+        *ravine.start
+    )
