@@ -1,87 +1,134 @@
-"""One training step (forward, loss, backward, update) against PyTorch eager, one thread each."""
+"""One training step (forward, loss, backward, update) against other libraries, on one core."""
 
+import os
 import statistics
-import timeit
-from collections.abc import Callable
-from itertools import pairwise
 
 import numpy as np
 import torch
 
-from course_lib import nn, optim
+from benchmarks import rivals
+from benchmarks.rivals import Case
+from benchmarks.timing import header, microseconds, row
+from course_lib import data, nn, optim, train
 from course_lib.training import blas_threads
 
-RULES = {
-    "SGD": (lambda: optim.SGD(0.001), lambda params: torch.optim.SGD(params, 0.001)),
-    "momentum": (lambda: optim.Momentum(0.001), lambda params: torch.optim.SGD(params, 0.001, 0.9)),
-    "Adam": (lambda: optim.Adam(0.0001), lambda params: torch.optim.Adam(params, 0.0001)),
-}
-CASES = [
-    ([2, 32, 32, 3], 32, "Adam"),
-    ([196, 128, 128, 10], 128, "momentum"),
-    ([784, 100, 10], 128, "Adam"),
-    ([3072, 50, 10], 200, "SGD"),
-    ([50, 64, 64, 64, 64, 5], 64, "momentum"),
-    ([784, 512, 256, 10], 256, "Adam"),
+MAIN_CASES = [
+    Case([2, 32, 32, 3], 32, "Adam"),
+    Case([196, 128, 128, 10], 128, "momentum"),
+    Case([784, 100, 10], 128, "Adam"),
+    Case([784, 100, 100, 100, 100, 100, 10], 128, "Adam", regularised=True),
+    Case([3072, 50, 10], 200, "SGD"),
 ]
-Step = Callable[[], object]
+OTHER_CASES = [
+    Case([50, 64, 64, 64, 64, 5], 64, "momentum"),
+    Case([13, 24, 3], 16, "SGD"),
+    Case([300, 80, 40, 20], 50, "Adam"),
+    Case([100, 200, 200, 4], 96, "momentum", regularised=True),
+    Case([784, 512, 256, 10], 256, "Adam"),
+]
+SKLEARN_BATCHES = 30
 
 
-def contenders(sizes: list[int], batch: int, rule: str) -> dict[str, Step]:
-    rng = np.random.default_rng(0)
-    X = rng.standard_normal((batch, sizes[0]), np.float32)
-    y = rng.integers(sizes[-1], size=batch)
-
-    net, optimizer = nn.mlp(sizes), RULES[rule][0]()
-
-    def ours() -> None:
-        optimizer.step(net.params, net.loss_and_grad(X, y)[1])
-
-    layers = [m for shape in pairwise(sizes) for m in (torch.nn.Linear(*shape), torch.nn.ReLU())]
-    model = torch.nn.Sequential(*layers[:-1])
-    torch_optimizer = RULES[rule][1](model.parameters())
-    inputs, labels = torch.from_numpy(X), torch.from_numpy(y)
-
-    def pytorch() -> None:
-        torch_optimizer.zero_grad()
-        torch.nn.functional.cross_entropy(model(inputs), labels).backward()
-        torch_optimizer.step()
-
-    signals = [rng.standard_normal((batch, size), np.float32) for size in sizes]
-
-    def products() -> None:
-        for i, W in enumerate(net.weights.values()):
-            np.matmul(signals[i], W)
-            np.matmul(signals[i].T, signals[i + 1])
-            if i:
-                np.matmul(signals[i + 1], W.T)
-
-    return {"ours": ours, "pytorch": pytorch, "products": products}
+def fully_connected(cases: list[Case]) -> None:
+    header("Net, batch, rule", "Ours (us)", "PyTorch", "JAX", "scikit-learn", "Bare products")
+    speedups = []
+    for case in cases:
+        makers = rivals.ours, rivals.pytorch, rivals.jax_jit, rivals.bare_products
+        t = microseconds({maker.__name__: maker(case) for maker in makers})
+        sklearn = "cannot"
+        if not case.regularised:
+            fit = microseconds({"fit": rivals.scikit_learn(case, SKLEARN_BATCHES)}, calls=1)["fit"]
+            sklearn = f"{fit / SKLEARN_BATCHES / t['ours']:.1f}x"
+        ratio = {name: time / t["ours"] for name, time in t.items()}
+        speedups.append(ratio["pytorch"])
+        row(
+            case,
+            f"{t['ours']:.0f}",
+            f"{ratio['pytorch']:.2f}x",
+            f"{ratio['jax_jit']:.1f}x",
+            sklearn,
+            f"{ratio['bare_products']:.2f}x",
+        )
+    print(f"\nGeometric mean against PyTorch: {statistics.geometric_mean(speedups):.2f}x")
 
 
-def microseconds(steps: dict[str, Step], rounds: int = 15, calls: int = 30) -> dict[str, float]:
-    """Median time of each step, taking turns so that all meet the same machine load."""
-    times = [
-        {name: timeit.timeit(step, number=calls) for name, step in steps.items()}
-        for _ in range(rounds)
-    ]
-    return {name: statistics.median(t[name] for t in times) / calls * 1e6 for name in steps}
+def convolutional() -> None:
+    header("Pictures, channels, batch", "Ours (us)", "PyTorch", "PyTorch, channels last")
+    for side, colours, channels, batch in (28, 1, (8, 16), 64), (32, 3, (16, 32), 32):
+        X, y = Case([side * side * colours, 10], batch, "Adam").examples(batch)
+        net = nn.cnn((side, side, colours), 10, channels)
+        steps = {"ours": rivals.our_step(net, optim.Adam(rivals.RATE), X, y)}
+        pictures = X.reshape(batch, side, side, colours).transpose(0, 3, 1, 2)
+        for layout in torch.contiguous_format, torch.channels_last:
+            model = torch.nn.Sequential()
+            for shape in zip((colours, *channels), channels, strict=False):
+                model.append(torch.nn.Conv2d(*shape, 3, padding=1))
+                model.extend([torch.nn.MaxPool2d(2), torch.nn.ReLU()])
+            model.append(torch.nn.Flatten())
+            model.append(torch.nn.Linear((side // 4) ** 2 * channels[-1], 10))
+            inputs = torch.from_numpy(pictures).clone(memory_format=layout).numpy()
+            steps[str(layout)] = rivals.torch_step(
+                model.to(memory_format=layout), "Adam", inputs, y
+            )
+        ours, *theirs = microseconds(steps, calls=5).values()
+        name = f"{side}x{side}x{colours}, {channels[0]} and {channels[1]}, {batch}"
+        row(name, f"{ours:.0f}", *(f"{time / ours:.2f}x" for time in theirs))
+
+
+def many_settings() -> None:
+    header("Net, batch, rule", "Rates", "`Stack` (us)", "PyTorch loop", "Our loop")
+    for case, members in (MAIN_CASES[0], 32), (OTHER_CASES[1], 100):
+        X, y = case.examples(case.batch)
+        rule, rates = rivals.OUR_RULES[case.rule], np.geomspace(1e-5, 1e-3, members)
+        torch_steps = [rivals.pytorch(case, float(lr)) for lr in rates]
+        our_steps = [rivals.our_step(case.net(), rule(lr), X, y) for lr in rates]
+        steps = {
+            "stack": rivals.our_step(nn.Stack(case.net(), members), rule(rates[:, None]), X, y),
+            "pytorch": lambda steps=torch_steps: [step() for step in steps],
+            "ours": lambda steps=our_steps: [step() for step in steps],
+        }
+        stack, *loops = microseconds(steps, calls=10).values()
+        row(case, members, f"{stack:.0f}", *(f"{time / stack:.1f}x" for time in loops))
+
+
+def end_to_end() -> None:
+    header("Net, batch, rule", "Data, epochs", "`train` (ms)", "Against its bare steps")
+    for case, name, dataset, epochs in [
+        (MAIN_CASES[0], "spirals", data.spirals(), 50),
+        (MAIN_CASES[1], "Fashion-MNIST at 14x14", data.fashion_mnist(size=14), 5),
+        (MAIN_CASES[2], "Fashion-MNIST", data.fashion_mnist(), 5),
+        (MAIN_CASES[3], "Fashion-MNIST", data.fashion_mnist(), 5),
+    ]:
+        whole, bare = train_and_bare_steps(case, dataset, epochs)
+        row(case, f"{name}, {epochs}", f"{whole / 1000:.0f}", f"{whole / bare:.2f}x")
+
+
+def train_and_bare_steps(case: Case, dataset: data.Dataset, epochs: int) -> list[float]:
+    """The bare steps record nothing, and use one batch again and again."""
+    rule = rivals.OUR_RULES[case.rule]
+
+    def whole() -> int:
+        return train(case.net(), dataset, rule(rivals.RATE), epochs, case.batch).step
+
+    steps, batch = whole(), dataset.train.sample(case.batch)
+
+    def bare() -> None:
+        step = rivals.our_step(case.net(), rule(rivals.RATE), batch.X, batch.y)
+        for _ in range(steps):
+            step()
+
+    return list(microseconds({"whole": whole, "bare": bare}, rounds=9, calls=1).values())
 
 
 def main() -> None:
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # JAX has no setting for one thread
     torch.set_num_threads(1)
-    print("| Net, batch, rule | Ours (us) | PyTorch (us) | Speed-up | Ours / bare products |")
-    print("|---|---|---|---|---|")
-    speedups = []
-    for sizes, batch, rule in CASES:
-        with blas_threads(1):
-            t = microseconds(contenders(sizes, batch, rule))
-        speedups.append(t["pytorch"] / t["ours"])
-        print(
-            f"| {'-'.join(map(str, sizes))}, {batch}, {rule} | {t['ours']:.0f} | "
-            f"{t['pytorch']:.0f} | {speedups[-1]:.1f}x | {t['ours'] / t['products']:.1f}x |"
-        )
-    print(f"\nGeometric mean: {statistics.geometric_mean(speedups):.1f}x")
+    with blas_threads(1):
+        fully_connected(MAIN_CASES)
+        fully_connected(OTHER_CASES)
+        convolutional()
+        many_settings()
+        end_to_end()
 
 
 if __name__ == "__main__":

@@ -21,19 +21,22 @@ def as_float(values: ArrayLike) -> Array:
 
 def require_finite(name: str, array: Array) -> None:
     """Refuse NaN and infinity, and say where the first one is."""
-    finite = np.isfinite(array)
-    if not finite.all():
-        first = np.unravel_index(finite.argmin(), finite.shape)
+    if array.size and not (np.isfinite(array.min()) and np.isfinite(array.max())):
+        first = np.unravel_index(np.isfinite(array).argmin(), array.shape)
         where = ", ".join(str(index) for index in first)
         raise ValueError(f"{name} must be finite, but {name}[{where}] is {array[first]}")
 
 
-def require_labels(labels: Array, rows: int, classes: int) -> None:
-    """Require one whole number from 0 to `classes - 1` for each of `rows` examples."""
+def require_label_shape(labels: Array, rows: int) -> None:
     if labels.shape != (rows,):
         raise ValueError(
             f"expected one label per example, shape ({rows},), but got shape {labels.shape}"
         )
+
+
+def require_labels(labels: Array, rows: int, classes: int) -> None:
+    """Require one whole number from 0 to `classes - 1` for each of `rows` examples."""
+    require_label_shape(labels, rows)
     if rows == 0:
         raise ValueError("there are no examples: the batch is empty")
     if labels.dtype.kind not in "iu":

@@ -4,24 +4,25 @@ All take one example per row (of any shape), never change their input, and retur
 float32 or uint8 input and float64 otherwise.
 """
 
-from typing import Self
+from collections.abc import Callable
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from course_lib.blocks import blocks, map_blocks
 from course_lib.checks import Array, as_float, require_count, require_finite, require_range
 
 ROUNDING = np.finfo(float).eps
-VALUES_AT_ONCE = 1_000_000  # large arrays are worked on in blocks of this size
 
 
 class Preprocessor:
-    """Checks and conversions. A subclass has `learn` and `apply`, which see `widened` arrays."""
+    """Checks and conversions. A subclass has `learn` and `apply`.
+
+    Neither copies the data: `apply` is given one block of rows at a time.
+    """
 
     example_shape: tuple[int, ...] | None = None
-
-    def widened(self, X: Array) -> Array:
-        return X.astype(float)
 
     def learn(self, X: Array) -> None:
         raise NotImplementedError
@@ -33,7 +34,7 @@ class Preprocessor:
         X = examples(X)
         if X.size == 0:
             raise ValueError(f"there is nothing to fit: X has shape {X.shape}")
-        self.learn(self.widened(X))
+        self.learn(X)
         self.example_shape = X.shape[1:]
         return self
 
@@ -46,10 +47,7 @@ class Preprocessor:
                 f"{name} was fitted on examples of shape {self.example_shape}, "
                 f"but these have shape {X.shape[1:]}"
             )
-        dtype = result_type(X)
-        return np.concatenate(
-            [self.apply(self.widened(block)).astype(dtype) for block in blocks(X)]
-        )
+        return map_blocks(lambda block: self.apply(block).astype(result_type(X)), X)
 
     def fit_transform(self, X: ArrayLike) -> Array:
         return self.fit(X).transform(X)
@@ -59,7 +57,7 @@ class Center(Preprocessor):
     """Subtract each feature's mean. For pictures, that is the mean image."""
 
     def learn(self, X: Array) -> None:
-        self.mean = X.mean(axis=0)
+        self.mean = X.mean(axis=0, dtype=float)
 
     def apply(self, X: Array) -> Array:
         return X - self.mean
@@ -78,7 +76,7 @@ class CenterChannels(Preprocessor):
             raise ValueError(
                 f"examples of shape {X.shape[1:]} do not end in {self.channels} colour channels"
             )
-        self.mean = X.reshape(-1, self.channels).mean(axis=0)
+        self.mean = X.mean(axis=0, dtype=float).reshape(-1, self.channels).mean(axis=0)
 
     def apply(self, X: Array) -> Array:
         return (X.reshape(-1, self.channels) - self.mean).reshape(X.shape)
@@ -89,8 +87,9 @@ class Standardize(Preprocessor):
 
     def learn(self, X: Array) -> None:
         peak = peak_of(X, axis=0)  # work near 1, so that no square overflows
-        scaled = X / peak
-        self.mean, std = scaled.mean(axis=0) * peak, scaled.std(axis=0) * peak
+        mean = mean_of(lambda block: block / peak, X)
+        variance = mean_of(lambda block: (block / peak - mean) ** 2, X)
+        self.mean, std = mean * peak, np.sqrt(variance) * peak
         self.std = np.where(std > 10 * ROUNDING * peak, std, 1)
 
     def apply(self, X: Array) -> Array:
@@ -106,9 +105,6 @@ class StandardizePixels(Preprocessor):
 
     def __init__(self, mean_image: bool = True) -> None:
         self.mean_image = mean_image
-
-    def widened(self, X: Array) -> Array:
-        return X  # a float64 copy of CIFAR-10 would take over a gigabyte
 
     def learn(self, X: Array) -> None:
         self.mean = X.mean(axis=0 if self.mean_image else None, dtype=float).astype(result_type(X))
@@ -134,8 +130,8 @@ class PCA(Preprocessor):
     def learn(self, X: Array) -> None:
         X = as_rows(X)
         require_enough(X, self.components)
-        self.mean = X.mean(axis=0)
-        std, directions = principal_axes(X - self.mean)
+        self.mean = X.mean(axis=0, dtype=float)
+        std, directions = principal_axes(X, self.mean)
         self.std = std[: self.components]
         self.directions = directions[: self.components]
 
@@ -170,14 +166,17 @@ class Whiten(PCA):
         return super().restore(Z * self.divisor)
 
 
-def principal_axes(centred: Array) -> tuple[Array, Array]:
+def principal_axes(X: Array, mean: Array) -> tuple[Array, Array]:
     """The spread along each principal direction, largest first, and the directions as rows."""
-    rows, columns = centred.shape
-    peak = peak_of(centred)
-    scaled = (centred - centred.mean(axis=0)) / peak  # centring twice removes rounding's remains
-    if rows > columns:  # a small triangle with the same covariance makes the SVD quick
-        scaled = np.linalg.qr(scaled, mode="r")
-    _, singular, directions = np.linalg.svd(scaled, full_matrices=False)
+    rows, columns = X.shape
+    peak = peak_of(np.array([X.min(axis=0), X.max(axis=0)]) - mean)
+    remains = mean_of(lambda block: block - mean, X)  # centring twice removes rounding's remains
+    summary: Any = np.zeros((0, columns))
+    for block in blocks(X, max(4096, 8 * columns)):
+        summary = np.vstack([summary, (block - mean - remains) / peak])
+        if len(summary) > columns:  # a small triangle has the same covariance as all rows so far
+            summary = np.linalg.qr(summary, mode="r")
+    _, singular, directions = np.linalg.svd(summary, full_matrices=False)
     singular[singular < singular[0] * ROUNDING * max(rows, columns)] = 0
     # A direction's sign is arbitrary, so make its largest entry positive on every computer.
     largest = directions[np.arange(len(directions)), np.abs(directions).argmax(axis=1)]
@@ -185,7 +184,7 @@ def principal_axes(centred: Array) -> tuple[Array, Array]:
 
 
 def peak_of(X: Array, axis: int | None = None) -> Array:
-    peak = np.maximum(X.max(axis=axis), -X.min(axis=axis))
+    peak = np.maximum(X.max(axis=axis), -X.min(axis=axis).astype(float))
     return np.where(peak > 0, peak, 1)
 
 
@@ -193,8 +192,9 @@ def result_type(X: Array) -> type:
     return np.float32 if X.dtype in (np.float32, np.uint8) else np.float64
 
 
-def blocks(X: Array) -> list[Array]:
-    return np.array_split(X, X.size // VALUES_AT_ONCE + 1)
+def mean_of(function: Callable[[Array], Array], X: Array) -> Array:
+    """The mean over the rows of function(X), without making all of it."""
+    return np.divide(sum(function(block).sum(axis=0) for block in blocks(X)), len(X))
 
 
 def as_rows(X: Array) -> Array:

@@ -9,7 +9,7 @@ from course_lib.checks import Array, as_float, require_labels, require_range
 
 def softmax(logits: Array) -> Array:
     """p = exp(z) / sum(exp(z)) along each row."""
-    logits = as_float(logits)
+    logits = by_class(as_float(logits))
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return odds / odds.sum(axis=-1, keepdims=True)
 
@@ -43,8 +43,12 @@ def checked_batch(logits: Array, labels: Array) -> tuple[Array, Array]:
     if logits.ndim < 2:
         raise ValueError(f"logits must have shape (rows, classes), but got shape {logits.shape}")
     require_labels(labels, *logits.shape[-2:])
-    # The same values, stored class by class: NumPy is slow to sum many short rows.
-    return logits.mT.copy().mT, labels
+    return by_class(logits), labels
+
+
+def by_class(logits: Array) -> Array:
+    """The same values, stored class by class: NumPy is slow to sum many short rows."""
+    return logits.mT.copy().mT if logits.ndim > 1 else logits
 
 
 def plain(loss: Array) -> float | Array:

@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from course_lib.checks import Array, as_float, require_finite, require_range
+from course_lib.blocks import blocks, map_blocks
+from course_lib.checks import Array, as_float, require_finite, require_label_shape, require_range
 from course_lib.nn import losses
 from course_lib.nn.kernel import Output
 from course_lib.nn.layers import Layer, chain
-
-ROWS_AT_ONCE = 512  # prediction works in blocks, so that its extra memory is bounded
 
 
 class Network:
@@ -101,33 +100,34 @@ class Network:
 
     def logits(self, X: Array) -> Array:
         """The class scores of each row of X, in evaluation mode."""
-        X = np.asarray(X)
-        if X.ndim < 2:
-            raise ValueError(
-                f"X needs one row per example, but its shape is {X.shape}; "
-                "for a single example x, pass x[None]"
-            )
-        starts = range(0, max(len(X), 1), ROWS_AT_ONCE)
-        blocks = []
-        for block in (X[start : start + ROWS_AT_ONCE] for start in starts):
-            if not np.isfinite(as_float(block)).all():
-                require_finite("X", as_float(X))
-            blocks.append(self.forward(block)[0])
-        return np.concatenate(blocks)
+        X = as_examples(X)
+        return map_blocks(lambda block: self._logits(block, X), X)
 
     def predict_proba(self, X: Array) -> Array:
         """The probability of each class for each row of X, in evaluation mode."""
-        return losses.softmax(self.logits(X))
+        X = as_examples(X)
+        return map_blocks(lambda block: losses.softmax(self._logits(block, X)), X)
 
     def predict(self, X: Array) -> Array:
         """The most probable class of each row of X."""
-        return self.logits(X).argmax(axis=1)
+        X = as_examples(X)
+        return map_blocks(lambda block: self._logits(block, X).argmax(axis=1), X)
 
     def evaluate(self, X: Array, y: Array) -> tuple[float, float]:
         """The loss without L2, and the accuracy, in evaluation mode."""
-        logits = self.logits(X)
-        loss, _ = losses.softmax_cross_entropy(logits, y)
-        return loss, float(np.mean(logits.argmax(axis=1) == y))
+        X, y = as_examples(X), np.asarray(y)
+        require_label_shape(y, len(X))
+        total, right = 0.0, 0
+        for block, labels in zip(blocks(X), blocks(y), strict=True):
+            logits = self._logits(block, X)
+            total += len(labels) * losses.softmax_cross_entropy(logits, labels)[0]
+            right += int(np.count_nonzero(logits.argmax(axis=1) == labels))
+        return total / len(y), right / len(y)
+
+    def _logits(self, block: Array, X: Array) -> Array:
+        if not np.isfinite(as_float(block)).all():
+            require_finite("X", X)  # so that the error names the row of X, not of the block
+        return self.forward(block)[0]
 
     def copy(self, dtype: DTypeLike | None = None) -> Network:
         """An independent copy, in another precision if `dtype` is given."""
@@ -159,6 +159,16 @@ class Network:
     def __repr__(self) -> str:
         layers = "".join(f"\n  {layer}" for layer in self.layers)
         return f"Network of {self._params.size:,} {self._params.dtype} parameters{layers}"
+
+
+def as_examples(X: Array) -> Array:
+    X = np.asarray(X)
+    if X.ndim < 2:
+        raise ValueError(
+            f"X needs one row per example, but its shape is {X.shape}; "
+            "for a single example x, pass x[None]"
+        )
+    return X
 
 
 def keep_freed_memory() -> None:

@@ -9,8 +9,9 @@ import numpy as np
 
 from course_lib.checks import Array, require_count, require_finite, require_labels, require_range
 from course_lib.nn import BatchNorm, Network
-from course_lib.nn.network import ROWS_AT_ONCE
 from course_lib.training.loop import Steps
+
+STATISTICS_BATCH = 512
 
 
 class Ensemble:
@@ -20,7 +21,7 @@ class Ensemble:
         self.nets = at_least_one(nets)
 
     def predict_proba(self, X: Array) -> Array:
-        return np.mean([net.predict_proba(X) for net in self.nets], axis=0)
+        return np.divide(sum(net.predict_proba(X) for net in self.nets), len(self.nets))
 
     def predict(self, X: Array) -> Array:
         return self.predict_proba(X).argmax(axis=1)
@@ -108,7 +109,7 @@ def measure_statistics(net: Network, X: Array) -> None:
     """Set each batch norm's statistics to their plain mean over batches of X, without dropout."""
     require_finite("X", X)
     order = np.random.default_rng(0).permutation(len(X))  # X may be sorted by class
-    for seen, rows in enumerate(np.array_split(order, len(X) // ROWS_AT_ONCE + 1)):
+    for seen, rows in enumerate(np.array_split(order, len(X) // STATISTICS_BATCH + 1)):
         x = X[rows].astype(net.params.dtype)
         for layer in net.layers:
             params = [net.tensors[f"{layer.name}.{name}"] for name in layer.initial]

@@ -2,6 +2,7 @@
 
 import numpy as np
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
 from course_lib.analysis.landscapes import Landscape
 from course_lib.checks import Array
@@ -24,6 +25,17 @@ def mark_start_and_minima(ax: Axes, landscape: Landscape) -> None:
     ax.plot(*landscape.start, "o", color=theme.BLACK, ms=6, zorder=3)
     ax.plot(*np.transpose(landscape.minima), "*", color=theme.BLACK, ms=11, zorder=3)
     ax.set(xlim=landscape.xlim, ylim=landscape.ylim, xlabel="$x_1$", ylabel="$x_2$")
+
+
+def ellipses(bowl: Array, widths: ArrayLike) -> Array:
+    """The x and y of the contours of x @ bowl @ x, as one line broken by NaN.
+
+    Each contour reaches one of `widths` from the centre, along the steepest direction.
+    """
+    curvatures, axes = np.linalg.eigh(bowl)
+    angles = np.append(np.linspace(0, 2 * np.pi, 60), np.nan)
+    radii = np.sqrt(curvatures[1] / np.maximum(curvatures, 1e-9))
+    return np.kron(widths, (axes * radii) @ np.array([np.cos(angles), np.sin(angles)]))
 
 
 def leaves_map(landscape: Landscape, points: Array) -> bool:

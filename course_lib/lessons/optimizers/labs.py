@@ -13,7 +13,6 @@ from matplotlib.figure import Figure
 from course_lib import Run, optim, ui
 from course_lib.analysis import landscapes
 from course_lib.analysis.landscapes import Landscape, Path
-from course_lib.checks import Array
 from course_lib.lessons.optimizers import experiments
 from course_lib.lessons.optimizers.experiments import MAP_RATES, MAP_STEPS, OneStep, Rule
 from course_lib.ui import plots, theme
@@ -71,7 +70,8 @@ def map_lab() -> ui.Lab:
             momenta = np.linspace(0, 1, 30)
             edge.set_data(experiments.stability_limit(rule, momenta, steepness), momenta)
             chosen.set_data([lr], [momentum])
-            contours.set_data(*ellipses(steepness))
+            widths = np.array([0.5, 1.5, 3, 5, 8, 12]) / steepness**0.5
+            contours.set_data(*ui.terrain.ellipses(np.diag([1, steepness]), widths))
             trail.set(data=path.points.T, color=theme.optimizer_color(rule.__name__))
             limit = experiments.stability_limit(rule, momentum, steepness)
             if lr >= limit:
@@ -100,13 +100,6 @@ def map_lab() -> ui.Lab:
         "middling momentum, just inside a curve beyond which every run diverges.",
         height=3.6,
     )
-
-
-def ellipses(steepness: float) -> tuple[Array, Array]:
-    """The contours of a ravine as one line, with NaN between the rings."""
-    angles = np.r_[np.linspace(0, 2 * np.pi, 60), np.nan]
-    radii = np.array([[0.5], [1.5], [3], [5], [8], [12]])
-    return (radii * np.cos(angles)).ravel(), (radii * np.sin(angles) / steepness**0.5).ravel()
 
 
 def step_lab() -> ui.Lab:

@@ -45,7 +45,7 @@ def cloud_lab(whiten: Callable[[Array, Array], Array] | None = None) -> ui.Lab:
 
         def update(descent: Descent) -> str:
             points.set_data(*descent.X.T)
-            contours.set_data(*ellipses(descent.bowl))
+            contours.set_data(*ui.terrain.ellipses(descent.bowl, [0.1, 0.25, 0.5, 1, 1.5, 2, 2.5]))
             path.set_data(*visible_part(descent.path.points).T)
             return (
                 f"{describe(descent)} The contours are {descent.elongation:.1f} times as long as "
@@ -71,15 +71,6 @@ def cloud_lab(whiten: Callable[[Array, Array], Array] | None = None) -> ui.Lab:
         alt="A cloud of points beside contours of the loss. A thin cloud far from the origin makes "
         "a narrow valley, across which descent zigzags. A round, centred one makes a round bowl.",
     )
-
-
-def ellipses(bowl: Array) -> Array:
-    """The x and y of a quadratic loss's contours, as one line broken by NaN."""
-    curvatures, axes = np.linalg.eigh(bowl)
-    angles = np.append(np.linspace(0, 2 * np.pi, 60), np.nan)
-    radii = np.sqrt(curvatures[1] / np.maximum(curvatures, 1e-9))
-    unit = (axes * radii) @ np.array([np.cos(angles), np.sin(angles)])
-    return np.hstack([unit * width for width in (0.1, 0.25, 0.5, 1, 1.5, 2, 2.5)])
 
 
 def visible_part(points: Array) -> Array:
