@@ -5,70 +5,46 @@ trains, that result is only the run's first step, so `@interact` is not charged 
 """
 
 import argparse
-import math
 import statistics
+import timeit
+from collections import deque
 from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import nbformat
 from playwright.sync_api import Locator
 
+from benchmarks.timing import header, row
 from course_lib.ui import Lab, theme
+from course_lib.ui.exercise import Exercise
 from course_lib.ui.panel import widget_for
 from scripts.browser import ROOT, Jupyter, jupyter
 
-# Moves one control back and forth by one stop. Each time runs from the key press until the new
-# picture has loaded and the browser begins the frame that shows it.
-MOVES = """async ([root, index, moves]) => {
-  const nap = ms => new Promise(done => setTimeout(done, ms));
-  const input = root.querySelectorAll(".noUi-handle, select")[index];
-  let forward = !(input.selectedIndex ?? Number(input.getAttribute("aria-valuenow")));
-  root.scrollIntoView({block: "center"});
-  await nap(150);
-  const times = [];
-  for (let move = 0; move < moves; move++, forward = !forward) {
-    const loaded = new Promise(done => {
-      root.addEventListener("load", () => done(true), {capture: true, once: true});
-      setTimeout(done, 1200, false);
-    });
-    const start = performance.now();
-    if (input.tagName === "SELECT") {
-      input.selectedIndex += forward ? 1 : -1;
-      input.dispatchEvent(new Event("change", {bubbles: true}));
-    } else {
-      const key = forward ? "ArrowRight" : "ArrowLeft";
-      input.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
-    }
-    const changed = await loaded;
-    await new Promise(requestAnimationFrame);
-    if (changed) times.push(performance.now() - start);
-    await nap(50);
-    const pause = () => [...root.querySelectorAll("button")].find(b => /Pause/.test(b.textContent));
-    if (pause()) { pause().click(); await nap(150); }
-    await nap(30 + 17 * Math.random());  // stay out of step with the screen's refresh
-  }
-  return times;
-}"""
+MOVES = 5
 
-FRAME_RATE = """async root => {
-  const times = [];
-  const watcher = new MutationObserver(() => times.push(performance.now()));
-  watcher.observe(root.querySelector("img"), {attributeFilter: ["src"]});
-  const button = [...root.querySelectorAll("button")].find(b => /Reset/.test(b.textContent));
-  const nap = () => new Promise(r => setTimeout(r, 20));
-  button.click();
-  for (let naps = 0; !times.length && naps < 100; naps++) await nap();
-  while (performance.now() - times.at(-1) < 500) await nap();
-  const seconds = (times.at(-1) - times[0]) / 1000;
-  return [(times.length - 1) / seconds, seconds];
-}"""
+
+def solve_exercises(namespace: dict[str, Any]) -> None:
+    """In the kernel: checking an answer replaces it with the right one, so that all labs run."""
+
+    def solve(exercise: Exercise, answer: object) -> None:
+        namespace.update({k: exercise.reference for k, v in namespace.items() if v is answer})
+
+    Exercise.check = solve
+
+
+def headless_seconds(lab: Lab) -> float:
+    """In the kernel: the default run with nothing drawn."""
+    settings = lab.settings_for(lab.compute, lab.values)
+    return min(timeit.repeat(lambda: deque(lab.compute(**settings), 1), number=1, repeat=2))
 
 
 def show_interacts() -> None:
     """In the kernel: show each lab of the notebook again, with `@interact`'s default settings."""
     import matplotlib.pyplot as plt
     from IPython.display import display
-    from ipywidgets import interactive
+    from ipywidgets import HTML, interactive
 
     from course_lib.ui.shelf import SHELF
 
@@ -90,57 +66,100 @@ def show_interacts() -> None:
 
     for panels in SHELF.panels.values():
         for panel in panels:
-            display(as_interact(panel.lab))
+            lab = panel.lab
+            facts = f"{headless_seconds(lab)} {lab.steps_per_frame or 0}" if lab.live else ""
+            display(as_interact(lab), HTML(facts).add_class("live-facts"))
 
 
-def median_move(root: Locator, index: int, moves: int) -> float:
-    """In a live lab each move starts from a paused run. NaN if the first frame never changes."""
-    times = root.page.evaluate(MOVES, [root.element_handle(), index, moves])
-    return statistics.median(times or [math.nan])
+@dataclass
+class Timing:
+    """One lab's times in milliseconds and, if it is live, its default run's in seconds."""
+
+    name: str
+    ours: dict[str, float]
+    theirs: float
+    live: bool = False
+    paced: bool = False
+    frames: int = 0
+    seconds: float = 0
+    headless: float = 0
+
+    @property
+    def usual(self) -> float:
+        return statistics.median(self.ours.values())
+
+    @property
+    def worst(self) -> str:
+        return max(self.ours, key=self.ours.__getitem__)
+
+    def report(self) -> None:
+        worst = f"{self.theirs / self.ours[self.worst]:.1f}x ({self.worst})"
+        run: list[str] = ["", "", ""]
+        if self.live:
+            share = f"{self.headless / self.seconds:.0%}{' (paced)' * self.paced}"
+            run = [f"{self.frames / self.seconds:.0f}", f"{self.seconds:.1f}", share]
+        usual = f"{self.theirs / self.usual:.1f}x"
+        row(self.name, f"{self.usual:.0f}", f"{self.theirs:.0f}", usual, worst, *run)
 
 
-def time_lesson(session: Jupyter, name: str) -> None:
-    path = session.folder / name
+def moves(root: Locator, index: int) -> list[float]:
+    return root.evaluate("(root, [index, most]) => bench.moves(root, index, most)", [index, MOVES])
+
+
+def time_lesson(session: Jupyter, name: str) -> Iterator[Timing]:
+    path, page = session.folder / name, session.page
     notebook = nbformat.read(path, as_version=4)
-    code = f"%cd -q {ROOT}\nfrom benchmarks.slider_to_pixels import *\nshow_interacts()"
-    notebook.cells.append(nbformat.v4.new_code_cell(code))
+    first = f"%cd -q {ROOT}\nimport benchmarks.slider_to_pixels as bench\n"
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(f"{first}bench.solve_exercises(globals())"))
+    notebook.cells.append(nbformat.v4.new_code_cell("bench.show_interacts()"))
     nbformat.write(notebook, path)
     session.open(name)
     session.run_all()
-    session.page.wait_for_timeout(2000)
-    for number, lab in enumerate(session.page.locator(".lab-live").all()):
-        if "Waiting for your code" in lab.text_content():
-            continue
-        baseline = session.page.locator(".baseline").nth(number)
+    page.wait_for_timeout(3000)
+    page.add_script_tag(path=Path(__file__).with_suffix(".js"))
+    for number, lab in enumerate(page.locator(".lab-live").all()):
         labels = lab.locator(".lab-controls .widget-label").all_text_contents()
-        theirs = median_move(baseline, 0, moves=4)  # it redraws everything, whichever control moves
-        times = {label: median_move(lab, i, moves=6) for i, label in enumerate(labels)}
-        times = {label: ms for label, ms in times.items() if not math.isnan(ms)}
-        usual, worst = statistics.median(times.values()), max(times, key=times.__getitem__)
-        live = "" if lab.locator("button").first.is_hidden() else frame_rate(lab)
+        times = {label: moves(lab, index) for index, label in enumerate(labels)}
+        ours = {label: statistics.median(ms) for label, ms in times.items() if ms}
+        # @interact redraws everything, whichever control moves. It goes second, to warm no cache.
+        most_moved = max(range(len(labels)), key=lambda index: len(times[labels[index]]))
+        theirs = statistics.median(moves(page.locator(".baseline").nth(number), most_moved))
+        timing = Timing(f"{name[:2]} {lab.locator('.lab-title b').text_content()}", ours, theirs)
+        if facts := page.locator(".live-facts").nth(number).text_content().split():
+            timing.live, timing.headless, timing.paced = True, float(facts[0]), facts[1] != "0"
+            lab.evaluate("root => root.scrollIntoView({block: 'center'})")
+            timing.frames, timing.seconds = lab.evaluate("root => bench.defaultRun(root)")
+        yield timing
+
+
+def summarise(kind: str, timings: list[Timing], target: float) -> None:
+    ratios = [timing.theirs / timing.usual for timing in timings]
+    every_control = [timing.theirs / ms for timing in timings for ms in timing.ours.values()]
+    if timings:
         print(
-            f"| {name[:2]} {lab.locator('.lab-title b').text_content()} "
-            f"| {usual:.0f} | {theirs:.0f} | {theirs / usual:.1f}x "
-            f"| {theirs / times[worst]:.1f}x ({worst}) | {live} |",
-            flush=True,
+            f"\n{len(timings)} {kind}: median {statistics.median(t.usual for t in timings):.0f} ms "
+            f"and {statistics.median(ratios):.1f}x ({min(ratios):.1f}x to {max(ratios):.1f}x); "
+            f"{sum(r >= target for r in every_control)} of {len(every_control)} controls "
+            f"reach {target}x."
         )
-
-
-def frame_rate(lab: Locator) -> str:
-    lab.evaluate("root => root.scrollIntoView({block: 'center'})")
-    return "{:.0f} frames/s, {:.1f} s".format(*lab.evaluate(FRAME_RATE))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lessons", nargs="*", help="numbers such as 05; all lessons by default")
     wanted = tuple(parser.parse_args().lessons) or ("",)
-    print("| Lab | Ours (ms) | `@interact` (ms) | Median control | Worst control | Live run |")
-    print("|---|---|---|---|---|---|")
+    header(
+        *("Lab", "Ours (ms)", "`@interact` (ms)", "Median control", "Worst control"),
+        *("Frames a second", "Run (s)", "Share of headless speed"),
+    )
+    timings = []
     with jupyter() as session:
         for path in sorted(session.folder.glob("*.ipynb")):
-            if path.name.startswith(wanted):
-                time_lesson(session, path.name)
+            for timing in time_lesson(session, path.name) if path.name.startswith(wanted) else ():
+                timing.report()
+                timings.append(timing)
+    summarise("labs that are not live", [timing for timing in timings if not timing.live], 10)
+    summarise("live labs", [timing for timing in timings if timing.live], 3)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ def checked_setting(name: str, value: Setting) -> Setting:
     if name == "eps" and np.any(np.equal(value, 0)):
         raise ValueError("eps must be above 0: it is what keeps 0 / 0 out of the step")
     # A NumPy float64, as from np.logspace, would turn float32 arithmetic into float64.
-    return float(value) if np.ndim(value) == 0 else np.asarray(value)
+    return float(value) if isinstance(value, float) or np.ndim(value) == 0 else np.asarray(value)
 
 
 @dataclass(eq=False)

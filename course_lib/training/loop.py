@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 
@@ -19,6 +21,7 @@ Steps = Generator[Run, None, None]
 
 DIVERGED_FACTOR = 1e4  # a loss this many times the first one counts as infinite
 TRAIN_SAMPLE = 2000  # the training figures in a history come from this many examples
+DISCARDING = ContextVar("discarding", default=False)
 
 
 def train_steps(
@@ -80,7 +83,18 @@ def loop(run: Run, eval_every: int) -> Steps:
             yield run
     finally:
         run.stop("it was interrupted")
-        measure(run, sample)
+        if not DISCARDING.get():
+            measure(run, sample)
+
+
+@contextmanager
+def discarding_runs() -> Iterator[None]:
+    """A run that is dropped in this block will not be read, so it skips its last measurement."""
+    token = DISCARDING.set(True)
+    try:
+        yield
+    finally:
+        DISCARDING.reset(token)
 
 
 def divergence_limit(first_loss: float) -> float:

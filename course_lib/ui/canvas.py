@@ -74,7 +74,7 @@ class Canvas:
         for ax in self.figure.axes:
             covered = False  # whatever lies above a moving image has to be redrawn with it
             for artist in contents(ax):
-                if artist.stale or covered:
+                if artist.stale or (covered and artist is not ax.title):
                     artist.set_animated(True)
                 covered |= artist.get_animated() and isinstance(artist, Raster | AxesImage)
         with mpl.rc_context(theme.STYLE):

@@ -1,5 +1,6 @@
 """`Lab`: controls, a computation and a picture. It runs without a browser; `Panel` shows it."""
 
+import copy
 import inspect
 import math
 import time
@@ -13,15 +14,18 @@ import numpy as np
 
 from course_lib.checks import Array, require_count
 from course_lib.training import blas_threads
+from course_lib.training.loop import discarding_runs
 from course_lib.ui import theme
 from course_lib.ui.canvas import Canvas, Update
-from course_lib.ui.controls import Control
+from course_lib.ui.controls import Choice, Control
 from course_lib.ui.errors import describe
 from course_lib.ui.shelf import show_lab
 
-FRAME_SECONDS = 0.03  # how long a live lab computes between two frames
+FRAME_SECONDS = 0.036  # how long a live lab computes between two frames
 MAX_SECONDS = 120  # a run that never ends is cut off after this much computing
 STILL_SECONDS = 10  # a lab first appears with its run finished, or this far along
+PREPARE_SECONDS = 3  # it then draws the figures behind its menus, for at most about this long
+KEPT_FIGURES = 8
 
 
 class Lab:
@@ -61,7 +65,7 @@ class Lab:
             if name not in used:
                 raise ValueError(f"neither compute nor picture has a parameter named {name!r}")
 
-        self._canvas_for = lru_cache(maxsize=8)(self._build_canvas)
+        self._canvas_for = lru_cache(maxsize=KEPT_FIGURES)(self._build_canvas)
         self._canvas: Canvas | None = None
         self._results: Iterator[Any] | None = None
         self.live = False
@@ -81,7 +85,8 @@ class Lab:
         """Move controls, and start again."""
         for name in values.keys() - self.controls.keys():
             raise ValueError(f"no control is named {name!r}; there are {list(self.controls)}")
-        self.values |= {name: self.controls[name].value(value) for name, value in values.items()}
+        moved = {name: self.controls[name].value(value) for name, value in values.items()}
+        self.values = self.values | moved
         self.restart()
 
     def restart(self) -> None:
@@ -89,7 +94,8 @@ class Lab:
         self.error: Exception | None = None
         self.result, self.caption, self._seconds_used = None, "", 0.0
         with self._running_user_code():
-            self._results = None  # a dropped generator runs its clean-up, so this belongs inside
+            with discarding_runs():
+                self._results = None  # a dropped generator runs its clean-up
             scene = self.settings_for(self.picture, self.values)
             self._canvas = self._canvas_for(*(self.controls[n].text(v) for n, v in scene.items()))
             outcome = self.compute(**self.settings_for(self.compute, self.values))
@@ -110,6 +116,20 @@ class Lab:
 
     def next_frame(self) -> None:
         self.advance(self.steps_per_frame, FRAME_SECONDS)
+
+    def prepare_menus(self) -> None:
+        """Draw the figure behind each menu entry now, so that its first visit is quick too."""
+        others = [
+            {name: text}
+            for name, control in self.settings_for(self.picture, self.controls).items()
+            if isinstance(control, Choice)
+            for text in control.options
+            if text != control.text(self.values[name])
+        ]
+        deadline = time.perf_counter() + PREPARE_SECONDS
+        for choice in others[: KEPT_FIGURES - 1]:
+            if time.perf_counter() < deadline:
+                copy.copy(self).set(**choice)  # the copy shares only our store of figures
 
     def pixels(self) -> Array:
         """A copy of the present picture, of shape (height, width, RGBA)."""
@@ -143,8 +163,9 @@ class Lab:
 
     def _build_canvas(self, *scene: str) -> Canvas:
         """`scene` is the cache key: the text of each control that the picture depends on."""
-        picture = partial(self.picture, **self.settings_for(self.picture, self.values))
-        return Canvas(picture, self.height)
+        controls = self.settings_for(self.picture, self.controls).items()
+        values = {name: c.options[text] for (name, c), text in zip(controls, scene, strict=True)}
+        return Canvas(partial(self.picture, **values), self.height)
 
     def _drawn(self) -> Canvas:
         if self._canvas is None:  # the picture function itself failed
@@ -163,6 +184,7 @@ class Lab:
     def _ipython_display_(self) -> None:
         self.advance(seconds=STILL_SECONDS)
         show_lab(self)
+        self.prepare_menus()
 
     def __repr__(self) -> str:
         problem = f" ({type(self.error).__name__})" if self.error else ""

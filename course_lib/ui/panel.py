@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 import ipywidgets as widgets
+from traitlets import CInt, Int
 
 from course_lib.ui.controls import Choice, Control
 from course_lib.ui.display import data_url, image_tag
@@ -43,7 +44,7 @@ class Panel:
         # A data URL reaches the screen a few milliseconds sooner than raw bytes do.
         self.image = widgets.Image(format="url").add_class("lab-picture")
         self.caption = widgets.HTML()
-        self.clock = widgets.Play(interval=10, max=10**9, layout={"display": "none"})
+        self.clock = QuietClock(interval=25, max=10**9, layout={"display": "none"})
         self.play_button = button("Play", "play", self.play_or_pause)
         self.step_button = button("Step", "step-forward", self.step)
         self.reset_button = button("Reset", "undo", self.reset)
@@ -120,8 +121,17 @@ class Panel:
             self.play_button.icon = "pause" if playing else "play"
 
 
+# ipywidgets sends each change back to the browser, which delays the picture that follows it.
+class QuietSlider(widgets.SelectionSlider):
+    index = Int(0).tag(sync=True, echo_update=False)
+
+
+class QuietClock(widgets.Play):
+    value = CInt(0).tag(sync=True, echo_update=False)
+
+
 def widget_for(control: Control) -> widgets.Widget:
-    kind = widgets.Dropdown if isinstance(control, Choice) else widgets.SelectionSlider
+    kind = widgets.Dropdown if isinstance(control, Choice) else QuietSlider
     return kind(description=control.label, options=list(control.options))
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from scripts.browser import handle, slide
+from scripts.browser import NOTEBOOK, handle, slide
 from scripts.build_notebooks import SOURCES, built_path
 
 COUNTER = """
@@ -163,3 +163,16 @@ def test_notebook_7(session, counter):
     handle(lab, "rate").press("ArrowRight")
     expect(caption(lab)).to_have_text(re.compile(r"rate 3, step \d\d$"))
     expect(page.locator(".lab-still:visible")).to_have_count(0)
+
+
+def test_a_slow_answer_shows_the_kernel_as_busy_and_then_idle(session):
+    slow = (
+        "import time\nfrom course_lib import ui\n"
+        "ui.Lab('Slow', {'t': ui.Slider('t', [0, 2], 0)}, lambda t: time.sleep(t), lambda f: str)"
+    )
+    session.open_cells("slow.ipynb", slow)
+    handle(session.lab("Slow"), "t").press("ArrowRight")
+    for status in "busy", "idle":
+        session.page.wait_for_function(
+            f"{NOTEBOOK}.sessionContext.session.kernel.status == '{status}'"
+        )

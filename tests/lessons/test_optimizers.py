@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from course_lib import optim
-from course_lib.lessons.optimizers import exercises, labs
+from course_lib.lessons.optimizers import exercises, labs, network_map
 
 
 def rule(step):
@@ -100,3 +100,18 @@ def test_a_learners_optimizer_runs_in_a_lab_and_its_error_shows(make_lab):
     lab.advance(steps=20)
     assert list(lab.result[0].losses) == list(lab.result[1].losses)
     assert "no attribute 'momentum'" in make_lab(rule(nesterov_aliased)).caption
+
+
+def test_choosing_a_cell_keeps_the_networks_and_anything_else_starts_them_again():
+    lab = network_map.lab()
+    lab.advance(steps=4)
+    lab.set(lr=0.2)
+    assert lab.result.sweep.step == 5
+    assert (network_map.MOMENTA[lab.result.cell[0]], network_map.RATES[lab.result.cell[1]]) == (
+        0.8,
+        0.2,
+    )
+    for start_again in lab.restart, lambda: lab.set(batch_size=8), lambda: lab.set(rule="Nesterov"):
+        lab.advance(steps=2)
+        start_again()
+        assert (lab.result.sweep.step, lab.error) == (1, None)

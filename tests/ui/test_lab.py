@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from course_lib import ui
+from course_lib import data, nn, optim, train_steps, ui
 from course_lib.ui import lab as lab_module
 from course_lib.ui import panel, theme
 from course_lib.ui.shelf import Shelf
@@ -181,3 +181,36 @@ def test_raster_puts_row_zero_on_top():
 
     pixels = make_lab(picture=picture).pixels()
     assert_array_equal(pixels[[20, -20], 100, :3], [[255, 0, 0], [0, 0, 255]])
+
+
+def test_a_shown_lab_has_drawn_the_figure_behind_each_menu_entry(monkeypatch):
+    drawn = []
+
+    def picture(figure, shape):
+        drawn.append(shape)
+        if shape == "broken":
+            raise ValueError("no such shape")
+        return line_picture(figure)
+
+    menu = {"shape": ui.Choice("shape", ["ring", "broken", "moon"])}
+    lab = ui.Lab("Menu", menu, lambda shape: counting(len(shape) + ("m" in shape)), picture)
+    monkeypatch.setattr(lab_module, "show_lab", lambda lab: None)
+    lab._ipython_display_()
+    assert drawn == ["ring", "broken", "moon"]
+    assert (lab.values, lab.caption, lab.error) == ({"shape": "ring"}, "height 20", None)
+    lab.set(shape="moon")
+    assert (len(drawn), lab.caption) == (3, "height 5")
+
+
+def test_a_run_that_a_lab_drops_is_not_measured_again_but_one_that_is_closed_is():
+    def compute(rate):
+        return train_steps(nn.mlp([2, 2]), data.moons(), optim.SGD(rate), steps=50, eval_every=50)
+
+    lab = make_lab(compute, lambda figure: lambda run: None)
+    dropped = lab.result
+    lab.set(rate=1)
+    assert (dropped.status, dropped.history.step) == ("stopped", [0])
+    updates = compute(1)
+    closed = next(updates)
+    updates.close()
+    assert closed.history.step == [0, 1]

@@ -38,8 +38,8 @@ def inputs(probes: Probes) -> Causes:
     uneven |= probes.data.image_shape is None and varying.size > 0 and varying.min() < spread / 30
     if uneven or offset > 1.5 * spread or not 0.2 < spread < 4:
         sign = (
-            f"The inputs' means are typically {offset:.2g} from 0, and their spreads run from "
-            f"{spreads.min():.2g} to {spreads.max():.2g}."
+            f"The inputs' means are typically {offset:.3g} from 0, and their spreads run from "
+            f"{spreads.min():.3g} to {spreads.max():.3g}."
         )
         score = probes.retrain(data=probes.standardised)
         yield seen(probes, "unscaled inputs", sign, "On standardised inputs the run", score)
@@ -53,7 +53,7 @@ def start(probes: Probes) -> Causes:
         return
     stats = stats_of(probes, net)
     gain = math.prod(math.sqrt(np.mean(W.astype(float) ** 2) * fan_in(W) / 2) for W in hidden)
-    weights = f"The first weights scale the signal by {gain:.2g}, where He's would keep it near 1."
+    weights = f"The first weights scale the signal by {gain:.3g}, where He's would keep it near 1."
     afresh = "From He's weights the run"
     if any(W.shape[-1] > 1 and np.ptp(W, axis=-1).max() == 0 for W in hidden):
         sign = "All the units of a layer began with the same weights, so they stay alike."

@@ -215,13 +215,13 @@ def judge_gap(answer: dict[str, float], seed: int) -> Verdict:
     if run.val_loss <= TARGET_LOSS:
         return Verdict("passed", f"{reached} {close_the_gap.lesson}")
     if run.train_loss < 0.3:
-        advice = "The network is memorising its 500 images. Strengthen the L2 penalty."
+        advice = "The network is memorising its 500 pictures. Strengthen the L2 penalty."
         return Verdict("wrong", f"{reached} {advice}", mistake="overfitting")
     ratio = np.nanmedian(run.history.update_ratio["linear1.W"])
     if answer["lr"] / (1 - answer["momentum"]) < 0.02:
         advice = f"Updates are only {ratio:.0e} of the weights. Raise the learning rate."
         return Verdict("wrong", f"{reached} {advice}", mistake="not trained yet")
-    advice = "It cannot even fit the training images. Weaken the L2 penalty, or lower the rate."
+    advice = "It cannot even fit the training pictures. Weaken the L2 penalty, or lower the rate."
     return Verdict("wrong", f"{reached} {advice}", mistake="underfitting")
 
 

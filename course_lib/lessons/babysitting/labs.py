@@ -40,7 +40,7 @@ def dashboard_lab(
         accuracies = plots.TrainAndVal(accuracy_ax, "accuracy")
         plots.guide(accuracy_ax, 1 / classes, "guessing")
 
-        ratio_ax.set(yscale="log", ylim=(1e-7, 1), title="Update size / weight size")
+        ratio_ax.set(yscale="log", ylim=(1e-7, 1), title="Update ratio")
         plots.guide(ratio_ax, 1e-3, "")
         styles = zip([theme.GREEN, theme.PINK, theme.BLACK], ["-", "-", ":"], strict=True)
         ratios = [
@@ -104,7 +104,7 @@ def gap_lab(dataset: data.Dataset) -> ui.Lab:
         "Mind the gap",
         {
             "images": ui.Slider(
-                "training images", [n for n in AMOUNTS if n <= len(dataset.train)], 500
+                "training pictures", [n for n in AMOUNTS if n <= len(dataset.train)], 500
             ),
             "l2": l2_slider(0),
             "lr": ui.rate_slider(0.01),
@@ -112,6 +112,6 @@ def gap_lab(dataset: data.Dataset) -> ui.Lab:
         },
         lambda **settings: experiments.gap_run(dataset, **settings),
         picture,
-        alt="With 500 images the training loss falls to zero while the validation loss turns "
+        alt="With 500 pictures the training loss falls to zero while the validation loss turns "
         "upward, and the first layer's weights look like noise.",
     )

@@ -53,7 +53,7 @@ def spectrum_lab() -> ui.Lab:
                 return "Measuring the first Hessian."
             wrecked = run.losses[-1] > 1.2 * run.losses[0]
             return (
-                f"Loss {run.losses[-1]:.3f}; it rose in {run.rises} steps. Top eigenvalue "
+                f"Loss {run.losses[-1]:.3f}; it rose on {run.rises} of the steps. Top eigenvalue "
                 f"{now[-1]:.3g} (peak {run.top.max():.3g}, limit {run.limit:.3g}), lowest "
                 f"{now[0]:.2g}. Negative: {experiments.count_negative(now)} "
                 f"({experiments.count_negative(start)} at the start). "
@@ -152,7 +152,7 @@ def lbfgs_lab(dataset: data.Dataset) -> ui.Lab:
     def picture(figure: Figure) -> Update:
         ax = figure.subplots()
         ax.set(xlim=(0, experiments.GRADIENTS), xlabel="gradients computed", yscale="log")
-        ax.set(ylim=(0.08, 10), ylabel=f"loss on all {len(full.y):,} images")
+        ax.set(ylim=(0.08, 10), ylabel=f"loss on all {len(full.y):,} pictures")
         plots.log_ticks(ax, "y", [0.1, 0.2, 0.5, 1, 2, 5, 10])
         curves = [
             plots.Curve(ax, theme.optimizer_color(name.split(",")[0]), ls=style, label=name)

@@ -96,10 +96,10 @@ def checkpoint_mean(snapshots: Snapshots, every: int) -> Array:
     return np.mean(saved, axis=0)
 
 
-def in_place(history: Array) -> Iterator[tuple[int, Array]]:
-    """Each row of `history` in turn, written into one array, as an optimizer would."""
-    params = np.zeros(history.shape[1])
-    for step, row in enumerate(history, start=1):
+def in_place(params_by_step: Array) -> Iterator[tuple[int, Array]]:
+    """Each row of `params_by_step` in turn, written into one array, as an optimizer would."""
+    params = np.zeros(params_by_step.shape[1])
+    for step, row in enumerate(params_by_step, start=1):
         params[:] = row
         yield step, params
         if not np.array_equal(params, row):
@@ -109,10 +109,10 @@ def in_place(history: Array) -> Iterator[tuple[int, Array]]:
 checkpoint_bug = ui.CodeExercise(
     reference=checkpoint_mean,
     planted=lambda snapshots, every: np.mean([p for t, p in snapshots if t % every == 0], axis=0),
-    observer=lambda code, history, every: {"mean": code(in_place(history), every)},
+    observer=lambda code, params_by_step, every: {"mean": code(in_place(params_by_step), every)},
     cases=lambda rng: [
-        {"history": np.array([[1.0], [3.0]]), "every": 1},
-        {"history": rng.normal(size=(7, 3)), "every": 2},
+        {"params_by_step": np.array([[1.0], [3.0]]), "every": 1},
+        {"params_by_step": rng.normal(size=(7, 3)), "every": 2},
     ],
     mistakes=[
         Mistake(
@@ -182,9 +182,11 @@ class StartsAtTheFirst(Average):
         return self.total
 
 
-def watch_average(make: Callable[[float], Any], history: Array, decay: float) -> dict[str, Any]:
+def watch_average(
+    make: Callable[[float], Any], params_by_step: Array, decay: float
+) -> dict[str, Any]:
     average, seen = make(decay), {}
-    for step, params in in_place(history):
+    for step, params in in_place(params_by_step):
         average.add(params)
         seen[f"params after step {step}"] = np.copy(average.params)
     return seen
@@ -192,9 +194,9 @@ def watch_average(make: Callable[[float], Any], history: Array, decay: float) ->
 
 def average_cases(rng: np.random.Generator) -> list[Case]:
     return [
-        {"history": np.array([[2.0]]), "decay": 0.9},
-        {"history": np.array([[2.0], [4.0]]), "decay": 0.9},
-        {"history": rng.normal(size=(6, 3)), "decay": 0.7},
+        {"params_by_step": np.array([[2.0]]), "decay": 0.9},
+        {"params_by_step": np.array([[2.0], [4.0]]), "decay": 0.9},
+        {"params_by_step": rng.normal(size=(6, 3)), "decay": 0.7},
     ]
 
 

@@ -42,13 +42,13 @@ def map_lab() -> ui.Lab:
         return lr, momentum, steepness, rule, path, loss_map(rule, steepness)
 
     def picture(figure: Figure) -> Update:
-        left, right = figure.subplots(1, 2)
+        left, right = figure.subplots(1, 2, gridspec_kw={"wspace": 0.08})
         cells = ui.Raster(left)
         left.set(xscale="log", xlim=MAP_RATES, ylim=(0, 1), title="One run in each cell")
         left.set(xlabel="learning rate", ylabel="momentum")
         plots.log_ticks(left, "x", [0.001, 0.01, 0.1, 1])
         scale = ScalarMappable(LogNorm(lowest, highest), "viridis_r")
-        figure.colorbar(scale, ax=left, label=f"loss after {MAP_STEPS} steps")
+        figure.colorbar(scale, ax=left, label=f"loss after {MAP_STEPS} steps", pad=0.02)
         (edge,) = left.plot(
             [], [], "--", color=theme.RED, label="stability limit, from the formula"
         )

@@ -115,7 +115,7 @@ def picture(figure: Figure) -> Update:
         return (
             f"Step {sweep.step} of {GRID_STEPS}: {np.sum(recent < SOLVED)} networks are below "
             f"{SOLVED}. The one at the dot {outcome}. "
-            f"Along the white line, rate / (1 − momentum) is {lr / (1 - momentum):.2g}."
+            f"Along the white line, the effective rate is {lr / (1 - momentum):.2g}."
         )
 
     return update

@@ -146,7 +146,7 @@ def augmentation_lab(dataset: data.Dataset, own: Augmentation | None = None) -> 
         def update(result: tuple[Array, list[Run]]) -> str:
             sheet, runs = result
             tiles = plots.tiles((sheet - darkest) / (brightest - darkest), shape, PREVIEW_COLUMNS)
-            raster.set_colors(np.atleast_3d(tiles) * np.ones(3))
+            raster.set_values(np.squeeze(tiles), "gray_r", 0, 1)
             if not runs:
                 for curve in curves.values():
                     curve.set([], [])

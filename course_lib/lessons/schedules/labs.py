@@ -34,8 +34,8 @@ def score(run: Run) -> str:
 
 def scores(runs: dict[str, Run]) -> str:
     """A caption: each run's latest figures, and what to do about any that blew up."""
-    listed = ", ".join(f"{name} {score(run)}" for name, run in runs.items())
-    text = f"Training loss (validation accuracy): {listed}."
+    listed = "; ".join(f"{name}: {score(run)}" for name, run in runs.items())
+    text = f"Training loss (and validation accuracy) for {listed}."
     if any(run.status == "diverged" or run.train_loss > 3 for run in runs.values()):
         text += " A loss that shoots up means that the updates overshoot: lower the rate."
     return text
