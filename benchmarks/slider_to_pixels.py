@@ -17,7 +17,7 @@ import nbformat
 from playwright.sync_api import Locator
 
 from benchmarks.timing import header, row
-from course_lib.ui import Lab, theme
+from course_lib.ui import Lab, Verdict, theme
 from course_lib.ui.exercise import Exercise
 from course_lib.ui.panel import widget_for
 from scripts.browser import ROOT, Jupyter, jupyter
@@ -27,9 +27,11 @@ MOVES = 5
 
 def solve_exercises(namespace: dict[str, Any]) -> None:
     """In the kernel: checking an answer replaces it with the right one, so that all labs run."""
+    check = Exercise.check
 
-    def solve(exercise: Exercise, answer: object) -> None:
+    def solve(exercise: Exercise, answer: object) -> Verdict:
         namespace.update({k: exercise.reference for k, v in namespace.items() if v is answer})
+        return check(exercise, answer)
 
     Exercise.check = solve
 

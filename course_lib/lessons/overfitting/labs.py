@@ -52,7 +52,7 @@ def depth_lab(dataset: data.Dataset) -> ui.Lab:
         sizes = [first_gradients(*design) for design in designs]
         yield sizes, []  # a first frame, before the slow measurements
         nets = (experiments.deep(few, *design) for design in designs)
-        racers = [experiments.decaying(n, few, DEPTH_STEPS, lr, momentum, looks=8) for n in nets]
+        racers = [experiments.decaying(n, few, DEPTH_STEPS, lr, momentum, looks=25) for n in nets]
         for runs in side_by_side(racers):
             yield sizes, runs
 
