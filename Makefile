@@ -46,6 +46,8 @@ test-lowest: | $(BIN)/pip
 
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks.training_step
+	$(BIN)/python -m benchmarks.ten_times
+	$(BIN)/python -m benchmarks.importing
 	$(BIN)/python -m benchmarks.gradient_checkers
 	$(BIN)/python -m benchmarks.run_all
 	$(BIN)/python -m benchmarks.slider_to_pixels

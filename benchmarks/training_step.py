@@ -2,6 +2,7 @@
 
 import os
 import statistics
+import sys
 
 import numpy as np
 import torch
@@ -92,23 +93,24 @@ def many_settings() -> None:
 
 
 def end_to_end() -> None:
-    header("Net, batch, rule", "Data, epochs", "`train` (ms)", "Against its bare steps")
+    header("Net, batch, rule", "Data, epochs", "`train` (ms)", "Over bare steps", "Measuring twice")
     for case, name, dataset, epochs in [
         (MAIN_CASES[0], "spirals", data.spirals(), 50),
         (MAIN_CASES[1], "Fashion-MNIST at 14x14", data.fashion_mnist(size=14), 5),
         (MAIN_CASES[2], "Fashion-MNIST", data.fashion_mnist(), 5),
         (MAIN_CASES[3], "Fashion-MNIST", data.fashion_mnist(), 5),
     ]:
-        whole, bare = train_and_bare_steps(case, dataset, epochs)
-        row(case, f"{name}, {epochs}", f"{whole / 1000:.0f}", f"{whole / bare:.2f}x")
+        *runs, bare = train_and_bare_steps(case, dataset, epochs)
+        row(case, f"{name}, {epochs}", f"{runs[0] / 1000:.0f}", *(f"{t / bare:.2f}x" for t in runs))
 
 
 def train_and_bare_steps(case: Case, dataset: data.Dataset, epochs: int) -> list[float]:
-    """The bare steps record nothing, and use one batch again and again."""
+    """`train` as it comes, measuring only at the start and end, and steps on one ready batch."""
     rule = rivals.OUR_RULES[case.rule]
 
-    def whole() -> int:
-        return train(case.net(), dataset, rule(rivals.RATE), epochs, case.batch).step
+    def whole(eval_every: int | None = None) -> int:
+        optimizer = rule(rivals.RATE)
+        return train(case.net(), dataset, optimizer, epochs, case.batch, eval_every=eval_every).step
 
     steps, batch = whole(), dataset.train.sample(case.batch)
 
@@ -117,11 +119,13 @@ def train_and_bare_steps(case: Case, dataset: data.Dataset, epochs: int) -> list
         for _ in range(steps):
             step()
 
-    return list(microseconds({"whole": whole, "bare": bare}, rounds=9, calls=1).values())
+    jobs = {"each epoch": whole, "start and end": lambda: whole(steps), "bare": bare}
+    return list(microseconds(jobs, rounds=9, calls=1).values())
 
 
 def main() -> None:
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # JAX has no setting for one thread
+    if sys.platform == "linux":  # JAX has no setting for one thread, so keep to one core
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     torch.set_num_threads(1)
     with blas_threads(1):
         fully_connected(MAIN_CASES)

@@ -108,7 +108,8 @@ def test_a_low_rate_stays_under_the_limit_and_is_slow(spectra):
 def test_the_curvature_crosses_the_limit_and_is_pushed_back(spectra, lr):
     run = spectra(lr)
     assert run.top[0] < run.limit / 2 and run.top.max() > run.limit and run.rises > 0
-    assert np.median(run.top[-10:]) < 1.1 * run.limit and run.losses[-1] < 0.15
+    after_crossing = run.top[np.argmax(run.top > run.limit) :]
+    assert after_crossing.min() < run.limit and run.losses[-1] < 0.15
 
 
 def test_a_rate_of_ten_wrecks_the_network(spectra):

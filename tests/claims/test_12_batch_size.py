@@ -111,8 +111,8 @@ def test_at_equal_updates_the_gap_goes(race):
 
 def test_only_the_large_batch_can_use_a_high_rate(race):
     usual = race(20).run.train_loss
-    assert race(1000, "updates", 0.5).run.train_loss < 0.7 * usual
-    assert not race(20, "epochs", 0.5).run.train_loss < 1.1 * usual
+    assert race(1000, "updates", 0.8).run.train_loss < 0.6 * usual
+    assert race(20, "epochs", 0.8).run.status == "diverged"
 
 
 def test_a_small_generalisation_gap_needs_a_noisy_path(fashion14, seed):

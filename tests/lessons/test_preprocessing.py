@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from course_lib import data
+from course_lib import data, ui
 from course_lib.lessons.preprocessing import exercises, experiments, labs
 
 
@@ -92,7 +92,7 @@ def test_the_stated_limit_on_the_rate_is_the_real_one(momentum):
 
 def test_the_drawn_contours_are_level():
     bowl = experiments.fit_two_weights(experiments.cloud(), 0.1).bowl
-    ring = labs.ellipses(bowl)[:, :60]
+    ring = ui.terrain.ellipses(bowl, [0.5, 1])[:, :60]
     heights = np.sum(ring * (bowl @ ring), axis=0)
     np.testing.assert_allclose(heights, heights[0])
 

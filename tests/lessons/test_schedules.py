@@ -65,7 +65,7 @@ def test_divergence_is_explained_and_a_lower_rate_recovers(fashion14):
     lab = labs.designer_lab(fashion14)
     lab.set(lr=3)
     lab.advance()
-    assert "scheduled diverged" in lab.caption and "lower the rate" in lab.caption
+    assert "scheduled: diverged" in lab.caption and "lower the rate" in lab.caption
     lab.set(lr=0.03)
     lab.advance(steps=200)
     assert "diverged" not in lab.caption and lab.result[2][0].val_accuracy > 0.7
