@@ -12,8 +12,7 @@ def hold_out(train: Split, most: int) -> tuple[Split, Split]:
 
 def ready_to_train(dataset: Dataset) -> Dataset:
     """uint8 pictures as float32, standardised with the training split's statistics."""
-    scaler = StandardizePixels().fit(dataset.train.X)
-    return dataset.map(scaler.apply)  # `transform` would briefly need twice the memory
+    return dataset.preprocessed(StandardizePixels())
 
 
 def shape_of(dataset: Dataset) -> tuple[int, ...]:

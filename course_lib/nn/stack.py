@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from course_lib.checks import Array, require_count
+from course_lib.checks import Array, require_count, require_finite
 from course_lib.nn import losses
 from course_lib.nn.layers import chain
 from course_lib.nn.network import Network
@@ -39,6 +39,8 @@ class Stack:
         ]
         logits, backward = chain(layers, tensors, x, training=True)
         loss, dlogits = losses.softmax_cross_entropy(logits, y)
+        if not np.isfinite(loss).any():
+            require_finite("X", x[0])  # bad data is an error; divergence is a result
         grad = np.hstack([part.reshape(len(x), -1) for part in backward(dlogits)])
         for name in self._net.weights if self._net.l2 else ():
             W = self._view(self._params, name)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,19 +21,42 @@ MAX_PARAMETERS = 50_000_000  # of all members together; each needs a gradient an
 
 @dataclass(eq=False)
 class Sweep:
-    """`losses[i]` has each member's batch loss before update `i + 1`: infinity once it diverged."""
+    """A grid of networks in training. `settings` gives each cell's values, by name.
+
+    `losses[i]` is the grid of batch losses before update `i + 1`: infinity once a cell diverged.
+    """
 
     stack: Stack
-    losses: list[Array]
+    shape: tuple[int, ...]
+    settings: dict[str, Array]
+    losses: list[Array] = field(default_factory=list)
 
     @property
     def step(self) -> int:
         return len(self.losses)
 
-    def net(self, *index: int) -> Network:
-        """The network at this place in the grid of settings."""
-        members = np.arange(len(self.stack.params)).reshape(self.losses[0].shape)
-        return self.stack.member(members[index].item())
+    def net(self, *place: int) -> Network:
+        """The network in one cell: give an index for each axis of the grid."""
+        try:
+            return self.stack.member(int(np.ravel_multi_index(place, self.shape)))
+        except (TypeError, ValueError):
+            raise ValueError(
+                f"the grid has shape {self.shape}, so give one index from 0 for each of its "
+                f"{len(self.shape)} axes, as separate arguments; got {place}"
+            ) from None
+
+    def evaluate(self, X: Array, y: Array) -> tuple[Array, Array]:
+        """Grids of `Network.evaluate`'s loss and accuracy. A diverged cell gets infinity and 0."""
+        losses, accuracies = np.full(self.shape, np.inf), np.zeros(self.shape)
+        for place in map(tuple, np.argwhere(np.isfinite(self.losses[-1]))):
+            with np.errstate(all="ignore"):
+                loss, accuracy = self.net(*place).evaluate(X, y)
+            if math.isfinite(loss):
+                losses[place], accuracies[place] = loss, accuracy
+        return losses, accuracies
+
+    def __repr__(self) -> str:
+        return f"Sweep of {' and '.join(self.settings)}, shape {self.shape}, {self.step} steps"
 
 
 def sweep_steps(
@@ -51,6 +74,8 @@ def sweep_steps(
     The settings, such as `lr=` and `momentum=`, broadcast against each other to make the grid.
     Each copy sees the batches that `train` would give it. `net` itself is left as it is.
     """
+    if not callable(rule):
+        raise TypeError(f"rule must be a class such as optim.Adam, not an optimizer: got {rule!r}")
     require_count("steps", steps)
     require_count("batch_size", batch_size)
     shape = grid_shape(settings)
@@ -60,10 +85,11 @@ def sweep_steps(
             f"{members:,} copies of {net.params.size:,} parameters are more than the "
             f"{MAX_PARAMETERS:,} that a sweep holds; use fewer settings, or search.search"
         )
-    columns = {name: np.broadcast_to(v, shape).reshape(-1, 1) for name, v in settings.items()}
-    optimizer = rule(**columns)
+    grids = {name: np.broadcast_to(values, shape) for name, values in settings.items()}
+    optimizer = rule(**{name: grid.reshape(-1, 1) for name, grid in grids.items()})
     require_trainable(net, dataset, optimizer)
-    sweep, stream = Sweep(Stack(net, members), []), training_batches(dataset, batch_size, seed)
+    sweep = Sweep(Stack(net, members), shape, grids)
+    stream = training_batches(dataset, batch_size, seed)
 
     def updates() -> Iterator[Sweep]:
         healthy = np.ones(members, bool)
@@ -84,7 +110,7 @@ def grid_shape(settings: Mapping[str, ArrayLike]) -> tuple[int, ...]:
         if 0 in shape:
             raise ValueError(f"{name} has no values")
     try:
-        return np.broadcast_shapes(*shapes.values())
+        return np.broadcast_shapes((1,), *shapes.values())
     except ValueError:
         listed = ", ".join(f"{name} {shape}" for name, shape in shapes.items())
         raise ValueError(

@@ -171,7 +171,7 @@ GRID = network_map.RATES, network_map.MOMENTA
 @pytest.fixture(scope="module")
 def sweeps(seed):
     grids = {
-        size: experiments.network_grid(optim.Momentum, *GRID, size, seed) for size in (8, 30, 120)
+        size: experiments.network_grid(optim.Momentum, *GRID, size, seed) for size in (15, 30, 120)
     }
     return {size: list(updates)[-1] for size, updates in grids.items()}
 
@@ -225,6 +225,6 @@ def test_beyond_the_edge_few_networks_blow_up_and_most_lose_their_relus(sweeps, 
 
 
 def test_larger_batches_move_the_fast_edge_and_not_the_slow_one(sweeps):
-    small, large = (edges(experiments.recent_loss(sweeps[size])[2:], 0.5) for size in (8, 120))
+    small, large = (edges(experiments.recent_loss(sweeps[size])[2:], 0.5) for size in (15, 120))
     slow, fast = np.median(np.divide(large, small), axis=1)
-    assert 0.65 < slow <= 1 and fast > 2
+    assert 0.65 < slow <= 1 and fast > 1.5

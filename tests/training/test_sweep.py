@@ -79,3 +79,24 @@ def test_bad_input_is_refused_before_the_first_step(net, settings, message):
 def test_a_convolutional_network_is_refused():
     with pytest.raises(ValueError, match="only fully connected"):
         nn.Stack(nn.cnn((8, 8), 2), 3)
+
+
+def test_a_sweep_scores_each_cell_and_names_its_settings():
+    sweep = swept(nn.mlp([2, 8, 8, 2]), optim.Momentum, 30, lr=[0.1, 1e6], momentum=[[0.0], [0.5]])
+    losses, accuracies = sweep.evaluate(MOONS.val.X, MOONS.val.y)
+    assert (losses[1, 0], accuracies[1, 0]) == sweep.net(1, 0).evaluate(MOONS.val.X, MOONS.val.y)
+    assert np.isinf(losses[:, 1]).all() and not accuracies[:, 1].any()
+    assert (sweep.settings["lr"][1, 0], sweep.settings["momentum"][1, 0]) == (0.1, 0.5)
+    assert repr(sweep) == "Sweep of lr and momentum, shape (2, 2), 30 steps"
+    for place in (1,), ((1, 0),), (2, 0), (0.5, 0.1):
+        with pytest.raises(ValueError, match=r"the grid has shape \(2, 2\)"):
+            sweep.net(*place)
+
+
+def test_other_slips_are_named():
+    net = nn.mlp([2, 4, 2])
+    with pytest.raises(TypeError, match="a class such as optim.Adam"):
+        swept(net, optim.Adam(0.1), lr=[0.1])
+    with pytest.raises(ValueError, match=r"X\[0, 1\] is nan"):
+        nn.Stack(net, 3).loss_and_grad(np.array([[0, np.nan]]), [0])
+    assert swept(net, optim.SGD, lr=0.1).shape == (1,)

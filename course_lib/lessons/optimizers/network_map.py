@@ -9,11 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 
-from course_lib import optim, ui
+from course_lib import data, nn, optim, ui
+from course_lib.analysis import layer_stats
 from course_lib.checks import Array
 from course_lib.lessons.optimizers import experiments
-from course_lib.lessons.optimizers.experiments import GRID_CURVATURE, GRID_STEPS, Rule
+from course_lib.lessons.optimizers.experiments import GRID_CURVATURE, GRID_STEPS, GRID_WINDOW, Rule
 from course_lib.training import Sweep
 from course_lib.ui import plots, theme
 from course_lib.ui.canvas import Update
@@ -23,6 +25,7 @@ RATE = ui.rate_slider(0.1, 0.003, 3)
 MOMENTUM = ui.Slider("momentum", np.arange(20) / 20, 0.8)
 RATES, MOMENTA = np.array(RATE.values), np.array(MOMENTUM.values)[::-1, None]
 SOLVED = 0.1
+CHART_TOP = 30  # higher losses are drawn along the top of the chart
 
 
 class Frame(NamedTuple):
@@ -64,9 +67,10 @@ class LossMap:
         ax.set(ylim=(-0.025, 0.975), xlabel="learning rate")
         plots.log_ticks(ax, "x", [0.01, 0.1, 1])
         scale = ScalarMappable(LogNorm(ticks[0], ticks[-1]), "viridis_r")
-        bar = figure.colorbar(scale, ax=ax, label=label, location="bottom", pad=0.02)
+        bar = figure.colorbar(scale, ax=ax, label=label, location="bottom", pad=0.02, shrink=0.85)
         plots.log_ticks(bar.ax, "x", ticks)
-        (self._same_speed,) = ax.plot([], [], color="white", lw=1.2, animated=True)
+        outline = [withStroke(linewidth=2.6, foreground=theme.BLACK)]
+        (self._same_speed,) = ax.plot([], [], color="white", lw=1.2, path_effects=outline)
         (self._dot,) = ax.plot([], [], "o", ms=8, mfc="white", mec="black", clip_on=False)
         self._dot.set_in_layout(False)
 
@@ -86,17 +90,29 @@ def ravine_losses(rule: Rule) -> Array:
     return np.where(shares > 100, np.inf, shares)
 
 
+def describe(net: nn.Network, loss: float, points: data.Split) -> str:
+    _, accuracy = net.evaluate(points.X, points.y)
+    dead = layer_stats(net, points.X, points.y)[-1].dead
+    return (
+        f"has a loss of {loss:.2g} and gets {accuracy:.0%} right. "
+        f"In its last hidden layer, {dead:.0%} of the units are dead"
+    )
+
+
 def picture(figure: Figure) -> Update:
-    axes = figure.subplot_mosaic("RNB;RNL", height_ratios=[1.25, 1], width_ratios=[1, 1, 0.8])
-    ravine = LossMap(figure, axes["R"], "share of the first loss left", [1e-8, 1e-4, 1])
-    network = LossMap(figure, axes["N"], "recent batch loss", [0.01, SOLVED, 1.5])
+    axes = figure.subplot_mosaic("RNB;RNL", height_ratios=[1.5, 1], width_ratios=[1, 1, 0.8])
+    ravine = LossMap(figure, axes["R"], "final loss / first loss", [1e-8, 1e-4, 1])
+    network = LossMap(
+        figure, axes["N"], f"loss, mean of last {GRID_WINDOW} batches", [0.01, SOLVED, 1.5]
+    )
     axes["R"].set(title=f"A ravine, after {GRID_STEPS} steps", ylabel="momentum")
     axes["N"].set(title=f"{RATES.size * MOMENTA.size} real networks", yticklabels=[])
     (limit,) = axes["R"].plot([], [], "--", color=theme.RED)
-    boundary = plots.DecisionMap(axes["B"], experiments.spiral_data(experiments.GRID_TURNS).train)
+    points = experiments.spiral_data(experiments.GRID_TURNS).train
+    boundary = plots.DecisionMap(axes["B"], points)
     axes["B"].set(title="The one at the dot", xlabel="", ylabel="", xticks=[], yticks=[])
-    axes["L"].set(xlim=(0, GRID_STEPS), yscale="log", ylim=(1e-3, 30), xlabel="step")
-    axes["L"].set_ylabel("its recent loss")
+    axes["L"].set(xlim=(0, GRID_STEPS), yscale="log", ylim=(1e-3, CHART_TOP), xlabel="step")
+    axes["L"].set_ylabel("its loss")
     plots.guide(axes["L"], SOLVED)
     curve = plots.Curve(axes["L"], theme.BLUE)
 
@@ -106,16 +122,18 @@ def picture(figure: Figure) -> Update:
         ravine.set(ravine_losses(rule), lr, momentum)
         network.set(recent, lr, momentum)
         limit.set_data(experiments.stability_limit(rule, MOMENTA, GRID_CURVATURE), MOMENTA)
-        boundary.set(sweep.net(*cell))
+        net = sweep.net(*cell)
+        boundary.set(net)
 
         losses = [loss for losses in sweep.losses if (loss := losses[cell]) < np.inf]
         diverged_at = len(losses) if len(losses) < sweep.step else None
-        curve.set(range(len(losses)), plots.smooth(losses, experiments.GRID_WINDOW), diverged_at)
-        outcome = "has diverged" if diverged_at else f"has a loss of {recent[cell]:.2g}"
+        shown = plots.smooth(losses, GRID_WINDOW).clip(max=0.9 * CHART_TOP)
+        curve.set(range(len(shown)), shown, diverged_at)
+        outcome = "has diverged" if diverged_at else describe(net, recent[cell], points)
         return (
-            f"Step {sweep.step} of {GRID_STEPS}: {np.sum(recent < SOLVED)} networks are below "
-            f"{SOLVED}. The one at the dot {outcome}. "
-            f"Along the white line, the effective rate is {lr / (1 - momentum):.2g}."
+            f"Step {sweep.step} of {GRID_STEPS}. {np.sum(recent < SOLVED)} networks have a loss "
+            f"below {SOLVED}. The effective rate on the white line is {lr / (1 - momentum):.3g}.\n"
+            f"The network at the dot {outcome}."
         )
 
     return update
@@ -135,5 +153,6 @@ def lab() -> ui.Lab:
         alt="Two maps of loss against learning rate and momentum. In both, the good region starts "
         "at lower rates as momentum rises. Its far edge leans right for the ravine and left for "
         "the network. Beside them are one network's decision boundary and loss curve.",
-        height=4.0,
+        height=4.2,
+        steps_per_frame=3,
     )
