@@ -13,7 +13,7 @@ import nbformat
 from nbclient import NotebookClient
 
 from benchmarks.run_all import run_lesson
-from benchmarks.slider_to_pixels import MOVES
+from benchmarks.slider_to_pixels import moves
 from scripts.browser import jupyter
 from scripts.build_notebooks import SOURCES
 
@@ -85,7 +85,7 @@ def slow_link() -> None:
         session.url = f"http://127.0.0.1:{throttled(urlsplit(session.url).port)}/"
         session.open_cells("slow.ipynb", SETUP, "labs.gap_lab(data.fashion_mnist())")
         lab = session.lab("Mind the gap")
-        times = session.page.evaluate(MOVES, [lab.element_handle(), 2, 12])
+        times = moves(lab, 2, most=12)
     print(f"At 10 Mbit/s: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms.")
 
 

@@ -104,8 +104,10 @@ class Timing:
         row(self.name, f"{self.usual:.0f}", f"{self.theirs:.0f}", usual, worst, *run)
 
 
-def moves(root: Locator, index: int) -> list[float]:
-    return root.evaluate("(root, [index, most]) => bench.moves(root, index, most)", [index, MOVES])
+def moves(root: Locator, index: int, most: int = MOVES) -> list[float]:
+    """Milliseconds to the new picture, for each move of the control with this index."""
+    root.page.add_script_tag(path=Path(__file__).with_suffix(".js"))
+    return root.evaluate("(root, [index, most]) => bench.moves(root, index, most)", [index, most])
 
 
 def time_lesson(session: Jupyter, name: str) -> Iterator[Timing]:
@@ -118,7 +120,6 @@ def time_lesson(session: Jupyter, name: str) -> Iterator[Timing]:
     session.open(name)
     session.run_all()
     page.wait_for_timeout(3000)
-    page.add_script_tag(path=Path(__file__).with_suffix(".js"))
     for number, lab in enumerate(page.locator(".lab-live").all()):
         labels = lab.locator(".lab-controls .widget-label").all_text_contents()
         times = {label: moves(lab, index) for index, label in enumerate(labels)}

@@ -131,8 +131,8 @@ def picture(figure: Figure) -> Update:
         curve.set(range(len(shown)), shown, diverged_at)
         outcome = "has diverged" if diverged_at else describe(net, recent[cell], points)
         return (
-            f"Step {sweep.step} of {GRID_STEPS}. {np.sum(recent < SOLVED)} networks have a loss "
-            f"below {SOLVED}. The effective rate on the white line is {lr / (1 - momentum):.3g}.\n"
+            f"Step {sweep.step} of {GRID_STEPS}. Networks with a loss below {SOLVED}: "
+            f"{np.sum(recent < SOLVED)}. The effective rate on the white line is {lr / (1 - momentum):.3g}.\n"
             f"The network at the dot {outcome}."
         )
 
