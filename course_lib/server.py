@@ -24,6 +24,11 @@ class PromptConnection(ZMQChannelsWebsocketConnection):
         self.websocket_handler.set_nodelay(True)
         return super().connect()
 
+    def disconnect(self) -> None:
+        for timer in self._held.values():
+            timer.cancel()
+        super().disconnect()
+
     def handle_outgoing_message(self, stream: Any, outgoing_msg: list[Any]) -> None:
         send = partial(super().handle_outgoing_message, stream, outgoing_msg)
         _, (_, header, parent, _, content, *_) = self.session.feed_identities(outgoing_msg)
