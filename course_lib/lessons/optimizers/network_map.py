@@ -132,7 +132,8 @@ def picture(figure: Figure) -> Update:
         outcome = "has diverged" if diverged_at else describe(net, recent[cell], points)
         return (
             f"Step {sweep.step} of {GRID_STEPS}. Networks with a loss below {SOLVED}: "
-            f"{np.sum(recent < SOLVED)}. The effective rate on the white line is {lr / (1 - momentum):.3g}.\n"
+            f"{np.sum(recent < SOLVED)}. "
+            f"The effective rate on the white line is {lr / (1 - momentum):.3g}.\n"
             f"The network at the dot {outcome}."
         )
 
