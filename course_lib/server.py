@@ -24,10 +24,10 @@ class PromptConnection(ZMQChannelsWebsocketConnection):
         self.websocket_handler.set_nodelay(True)
         return super().connect()
 
-    def disconnect(self) -> None:
+    def disconnect(self) -> Any:
         for timer in self._held.values():
             timer.cancel()
-        super().disconnect()
+        return super().disconnect()
 
     def handle_outgoing_message(self, stream: Any, outgoing_msg: list[Any]) -> None:
         send = partial(super().handle_outgoing_message, stream, outgoing_msg)
