@@ -131,7 +131,7 @@ class CodeExercise(Exercise):
 class TargetExercise(Exercise):
     """Find settings that reach a target. `judge(answer, seed)` tries them out.
 
-    A setting that is a number in the reference must first keep to its entry in `limits`, if any.
+    Where the reference keeps to an entry of `limits`, the answer must first do so too.
     """
 
     judge: Callable[[Any, int], Verdict]
@@ -140,7 +140,7 @@ class TargetExercise(Exercise):
     def _judge(self, answer: Any, seed: int) -> Verdict:
         ours = self.reference if isinstance(self.reference, dict) else {}
         for name, limit in {**USUAL_LIMITS, **self.limits}.items():
-            if isinstance(ours.get(name), int | float) and not limit.allows(answer[name]):
+            if limit.allows(ours.get(name)) and not limit.allows(answer[name]):
                 return Verdict("wrong", f"Give {name} as a number {limit.words}.")
         return self.judge(answer, seed)
 

@@ -153,3 +153,13 @@ def test_a_choice_exercise_gives_the_clue_for_the_first_wrong_pick():
     assert exercise.check({"A": 3, "B": "fast"}).message == "3 is not one of 'slow', 'fast'."
     assert "dict(A=..., B=...)" in exercise.check({"A": "slow"}).message
     assert exercise.hint().text.startswith("Run A: Look at A.")
+
+
+def test_a_usual_limit_does_not_bind_a_setting_that_the_author_uses_otherwise():
+    exercise = ui.TargetExercise(
+        reference={"decay": 200},
+        judge=lambda answer, seed: ui.Verdict("passed", ""),
+        hints=["It is a number of steps."],
+        lesson="",
+    )
+    assert exercise.check({"decay": 200}).status == "passed"
