@@ -16,6 +16,7 @@ Rule = Callable[..., optim.Optimizer]  # an optimizer class, or a function that 
 MAP_CELLS = 64
 MAP_STEPS = 100
 MAP_RATES = (1e-3, 1.0)
+BLOWN_UP = 100  # no stable run on a ravine's map ends with this many times its first loss
 RACE_STEPS = 600
 RACE_PLAN: dict[str, Any] = {"steps": RACE_STEPS, "batch_size": 60, "eval_every": 30}
 SPIRALS = {"loose spirals": 1.0, "tight spirals": 1.5}  # how many turns each arm makes
@@ -64,9 +65,9 @@ def loss_map(rule: Rule, steepness: float) -> Array:
 
 
 def blown_up(steepness: float) -> float:
-    """A loss that no stable run on the map ends above: 100 times the loss at the start."""
+    """A loss that no stable run on the map ends above."""
     ravine = landscapes.ravine(steepness)
-    return 100 * float(ravine.loss(*ravine.start))
+    return BLOWN_UP * float(ravine.loss(*ravine.start))
 
 
 class OneStep(NamedTuple):

@@ -87,7 +87,7 @@ class LossMap:
 @cache
 def ravine_losses(rule: Rule) -> Array:
     shares = experiments.ravine_grid(rule, RATES, MOMENTA)
-    return np.where(shares > 100, np.inf, shares)
+    return np.where(shares > experiments.BLOWN_UP, np.inf, shares)
 
 
 def describe(net: nn.Network, loss: float, points: data.Split) -> str:
