@@ -50,6 +50,7 @@ class Dataset:
     """Fit on `train`, choose settings on `val`, and report on `test`, once.
 
     Label `i` means `classes[i]`. Where rows are flattened pictures, `image_shape` restores them.
+    `feature_names` has one name for each column of a table, until a step mixes the columns.
     """
 
     train: Split
@@ -58,10 +59,13 @@ class Dataset:
     classes: tuple[str, ...]
     image_shape: tuple[int, ...] | None = None
     augmentations: tuple[Augmentation, ...] = ()
+    feature_names: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         if self.augmentations and self.image_shape is None:
             raise ValueError("only pictures can be augmented, and this data has no image_shape")
+        if self.feature_names and len(self.feature_names) != self.features:
+            self.feature_names = None  # the columns have been replaced
 
     @property
     def features(self) -> int:
@@ -104,7 +108,8 @@ class Dataset:
 
     def preprocessed(self, preprocessor: Preprocessor) -> Dataset:
         """Fit `preprocessor` on the training split alone, and transform every split with it."""
-        return self.map(preprocessor.fit(self.train.X).transform)
+        dataset = self.map(preprocessor.fit(self.train.X).transform)
+        return replace(dataset, feature_names=None) if preprocessor.mixes_columns else dataset
 
     def with_label_noise(self, share: float, seed: int = 0) -> Dataset:
         """The same data, with this share of the training labels changed to a wrong class."""

@@ -28,7 +28,22 @@ def from_arrays(X: Any, y: Any, val: float = 0.2, test: float = 0.1, seed: int =
     train, *held_out = stratified(Split(rows, labels), [val, test], seed)
     if not len(held_out[0]):
         raise ValueError(f"val={val} of {len(rows)} examples leaves none for validation")
-    return Dataset(train, held_out[0], held_out[1], classes, image_shape)
+    names = None if image_shape else names_of(X, rows.shape[1])
+    return Dataset(train, held_out[0], held_out[1], classes, image_shape, feature_names=names)
+
+
+def names_of(X: Any, width: int) -> tuple[str, ...]:
+    X = X.to_frame() if hasattr(X, "to_frame") else X
+    if not hasattr(X, "columns"):
+        return tuple(f"column {j}" for j in range(width))
+    names = []
+    for name, column in X.items():
+        title = name if isinstance(name, str) else f"column {name}"
+        if hasattr(column, "cat") and any(read_number(c) is None for c in column.cat.categories):
+            names += [f"{title}={category}" for category in column.cat.categories]
+        else:
+            names.append(title)
+    return tuple(names)
 
 
 def require_matching(X: Any, y: Any) -> None:

@@ -23,6 +23,7 @@ class Preprocessor:
     """
 
     example_shape: tuple[int, ...] | None = None
+    mixes_columns = False
 
     def learn(self, X: Array) -> None:
         raise NotImplementedError
@@ -121,6 +122,8 @@ class PCA(Preprocessor):
     `directions` has one unit vector per row, and `std` is the spread along each,
     largest first. `components` says how many to keep (by default, all).
     """
+
+    mixes_columns = True
 
     def __init__(self, components: int | None = None) -> None:
         if components is not None:
