@@ -79,17 +79,18 @@ def loop(run: Run, eval_every: int) -> Steps:
             if is_measured and run.status == "running":
                 measure(run, sample, before)
                 if is_last and not mark_if_diverged(run, run.train_loss):
-                    run.status = "finished"
+                    run.end("finished")
             yield run
     finally:
-        run.stop("it was interrupted")
-        if not DISCARDING.get():
+        is_wanted = not DISCARDING.get()
+        run.end("stopped", "it was interrupted", save_net=is_wanted)
+        if is_wanted:
             measure(run, sample)
 
 
 @contextmanager
 def discarding_runs() -> Iterator[None]:
-    """A run that is dropped in this block will not be read, so it skips its last measurement."""
+    """A run that is dropped in this block will not be read, so it skips its last records."""
     token = DISCARDING.set(True)
     try:
         yield
@@ -104,13 +105,13 @@ def divergence_limit(first_loss: float) -> float:
 def mark_if_diverged(run: Run, loss: float) -> bool:
     limit = divergence_limit(run.losses[0]) if run.losses else math.inf
     if not loss < limit:  # also true of NaN
-        run.status, run.reason = "diverged", "the loss blew up"
+        run.end("diverged", "the loss blew up")
     return run.status == "diverged"
 
 
 def measure(run: Run, sample: Split, before: Array | None = None) -> None:
     """Add the present state to the history, once. `before` is the parameters one update ago."""
-    net, val, history = run.net, run.dataset.val, run.history
+    net, val, history = run.last_net, run.dataset.val, run.history
     if history.step[-1:] == [run.step]:
         return
     with np.errstate(all="ignore"):

@@ -44,7 +44,16 @@ class Run:
     history: History = field(default_factory=History)
     status: Status = "running"
     reason: str = ""
-    kept: int = -1  # which history entry describes `net`; early stopping restores an earlier one
+    kept: int = -1  # which history entry describes `last_net`; early stopping picks an earlier one
+    saved_net: Network | None = None  # a copy made when the run ends: read it as `last_net`
+
+    @property
+    def last_net(self) -> Network:
+        """The network as this run left it, whatever has happened to `net` since.
+
+        While the run is still going, this is `net` itself.
+        """
+        return self.saved_net or self.net
 
     @property
     def step(self) -> int:
@@ -69,8 +78,13 @@ class Run:
 
     def stop(self, reason: str) -> None:
         """Ask the loop to end before its next update. A run that has ended stays as it is."""
+        self.end("stopped", reason)
+
+    def end(self, status: Status, reason: str = "", save_net: bool = True) -> None:
+        """Record how the run ended, and the network that it ended with. The first ending stands."""
         if self.status == "running":
-            self.status, self.reason = "stopped", reason
+            self.status, self.reason = status, reason
+            self.saved_net = self.net.copy() if save_net else None
 
     def __repr__(self) -> str:
         # "~" marks a figure whose last digits differ from one computer to the next.

@@ -49,11 +49,11 @@ class BestSoFar:
         self.run, history = run, run.history
         if history.step[-1] == run.step and history.val_loss[-1] < self.loss:
             self.index, self.loss = len(history.step) - 1, history.val_loss[-1]
-            self.net = run.net.copy()
+            self.net = run.last_net.copy()
 
     def restore(self) -> None:
         if self.run is not None:
             self.consider(self.run)  # closing the loop may have added a last measurement
             if self.net is not None:
                 self.run.net.restore(self.net)
-                self.run.kept = self.index
+                self.run.kept, self.run.saved_net = self.index, self.net

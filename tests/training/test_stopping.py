@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from course_lib import data, finish, nn, optim, train_steps
+from course_lib import data, finish, nn, optim, train, train_steps
 from course_lib.training import early_stopping, stop_on_blowup
 
 NOISY = data.moons(60).with_label_noise(0.3)
@@ -16,6 +16,8 @@ def assert_restored(run):
     best = int(np.nanargmin(run.history.val_loss[1:])) + 1
     assert run.kept == best < len(run.history.step) - 1
     assert run.net.evaluate(NOISY.val.X, NOISY.val.y) == (run.val_loss, run.val_accuracy)
+    train(run.net, NOISY, optim.SGD(0.1), steps=2)
+    assert run.last_net.evaluate(NOISY.val.X, NOISY.val.y) == (run.val_loss, run.val_accuracy)
 
 
 def test_early_stopping_waits_then_restores_weights_and_statistics():
