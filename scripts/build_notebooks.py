@@ -35,7 +35,7 @@ def paragraphs(cell: NotebookNode) -> list[NotebookNode]:
     if cell.cell_type != "markdown":
         return [cell]
     pieces = re.split(r"\n\n(?=#{2,3} )|(?<=</details>)\n\n", cell.source)
-    return [nbformat.v4.new_markdown_cell(piece) for piece in pieces]
+    return [nbformat.v4.new_markdown_cell(piece, metadata=cell.metadata) for piece in pieces]
 
 
 def read_source(source: Path) -> NotebookNode:

@@ -5,7 +5,7 @@ from course_lib.ui.behaviour import BrokenPromise, forward_and_backward, returns
 from course_lib.ui.controls import Choice, LogSlider, Slider, momentum_slider, rate_slider
 from course_lib.ui.display import show, show_source
 from course_lib.ui.exercise import ChoiceExercise, CodeExercise, Mistake, TargetExercise
-from course_lib.ui.feedback import Verdict
+from course_lib.ui.feedback import Move, Verdict
 from course_lib.ui.lab import Lab
 from course_lib.ui.raster import Raster
 from course_lib.ui.terrain import draw_landscape
@@ -19,6 +19,7 @@ __all__ = [
     "Lab",
     "LogSlider",
     "Mistake",
+    "Move",
     "Raster",
     "Slider",
     "TargetExercise",

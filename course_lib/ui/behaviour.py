@@ -27,10 +27,13 @@ def returns(*names: str) -> Observer:
         result = function(*case.values())
         require_unchanged(before, case)
         if result is None:
-            raise BrokenPromise("It returned None. Is a `return` missing?")
+            raise BrokenPromise(
+                f"It returned None in place of {', '.join(names)}. Is a `return` missing?"
+            )
         if len(names) == 1:
             return {names[0]: result}
-        if not isinstance(result, tuple | list) or len(result) != len(names):
+        is_sequence = isinstance(result, tuple | list) or np.ndim(result) == 1
+        if not is_sequence or len(result) != len(names):
             raise BrokenPromise(f"It must return {len(names)} values: {', '.join(names)}.")
         return dict(zip(names, result, strict=True))
 
@@ -55,8 +58,14 @@ def forward_and_backward(*gradients: str) -> Observer:
 def forward_pass(kernel: Callable[..., Any], **arrays: Array) -> tuple[Any, Callable[..., Any]]:
     """A kernel's output and its backward function, if it returns both in the proper form."""
     seen = returns("y", "backward")(kernel, **arrays)
+    if callable(seen["y"]):
+        raise BrokenPromise("It returns a function first. The order is `y, backward`.")
     if not callable(seen["backward"]):
-        raise BrokenPromise("Return the function `backward` itself, without calling it.")
+        kind = "None" if seen["backward"] is None else f"of type {type(seen['backward']).__name__}"
+        raise BrokenPromise(
+            f"The second value that it returns is {kind}. It must be the function `backward` "
+            "itself, which is called later, once `dy` is known."
+        )
     return seen["y"], seen["backward"]
 
 
@@ -91,7 +100,7 @@ def numbers(name: str, value: Any) -> Array:
 
 def agree(a: Outcome, b: Outcome, tolerance: float) -> bool:
     if isinstance(a, Exception) or isinstance(b, Exception):
-        return type(a) is type(b)
+        return type(a) is type(b) and str(a) == str(b)
     return a.keys() == b.keys() and all(close(a[name], b[name], tolerance) for name in a)
 
 
@@ -107,9 +116,10 @@ def close(a: Array, b: Array, tolerance: float) -> bool:
 def evidence(case: Case, expected: dict[str, Array], actual: Outcome, tolerance: float) -> str:
     """The input, and the first thing that came out wrong."""
     lines = [labelled(f"{name} = ", value) for name, value in case.items()]
+    if isinstance(actual, BrokenPromise):  # its text is the verdict's message
+        return "\n".join(lines)
     if isinstance(actual, Exception):
-        problem = str(actual) if isinstance(actual, BrokenPromise) else describe(actual)
-        return "\n".join([*lines, "", problem])
+        return "\n".join([*lines, "", describe(actual)])
     for name, wanted in expected.items():
         got = actual.get(name, np.array([]))
         if not close(got, wanted, tolerance):

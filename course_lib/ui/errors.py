@@ -1,11 +1,11 @@
 """Putting an exception from a learner's code into a sentence."""
 
+import sysconfig
 import traceback
 from pathlib import Path
 
-import numpy as np
-
-LIBRARY_FOLDERS = tuple(str(Path(file).parent) for file in (Path(__file__).parent, np.__file__))
+# This package, the installed ones, and Python's own.
+LIBRARY_FOLDERS = str(Path(__file__).parent.parent), *map(sysconfig.get_path, ("purelib", "stdlib"))
 
 # NumPy's words for a beginner's slip, and what we say in their place.
 PLAINER = {
@@ -25,8 +25,12 @@ def describe(error: BaseException) -> str:
         return "Waiting for your code: finish the exercise above, then run this cell again."
     plainer = (advice for words, advice in PLAINER.items() if words in str(error))
     text = f"{type(error).__name__}: {next(plainer, error)}"
+    return f"{text}\n{last_own_line(error)}".strip()
+
+
+def last_own_line(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)[1:]
     own = [
         frame for frame in frames if frame.line and not frame.filename.startswith(LIBRARY_FOLDERS)
     ]
-    return f"{text}\nin {own[-1].name}, at: {own[-1].line}" if own else text
+    return f"in {own[-1].name}, at: {own[-1].line}" if own else ""

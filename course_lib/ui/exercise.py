@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dis
 import inspect
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,42 +12,63 @@ from typing import Any
 import numpy as np
 
 from course_lib.training import blas_threads
-from course_lib.ui.behaviour import Case, Observer, Outcome, agree, evidence, observe
-from course_lib.ui.display import source_of
-from course_lib.ui.errors import describe
-from course_lib.ui.feedback import Note, Verdict, not_one_of
+from course_lib.ui.behaviour import BrokenPromise, Case, Observer, Outcome, agree, evidence, observe
+from course_lib.ui.errors import describe, last_own_line
+from course_lib.ui.feedback import Note, Verdict, look_up, not_one_of
 from course_lib.ui.limits import USUAL_LIMITS, Limit
+from course_lib.ui.listing import as_typed, same_code
+from course_lib.ui.symptoms import symptom
+from course_lib.ui.watchdog import Endless, processor_limit
 
 NOT_ATTEMPTED = Verdict(
     "not attempted",
-    "Write your answer above and run the cell again. If you are stuck, call `.hint()` in place "
-    "of `.check(...)`; `.solution()` shows ours.",
+    "Replace each `...` or `raise NotImplementedError` above, and run the cell again. If you are "
+    "stuck, call `.hint()` in place of `.check(...)`; `.solution()` shows ours.",
 )
 
 
 @dataclass(kw_only=True, eq=False)
 class Exercise:
-    """`reference` is our answer, and `lesson` is what to take away from solving it."""
+    """`reference` is our answer, and `lesson` is what to take away from solving it.
+
+    `solution` prints the reference for pasting into the exercise's cell, so code must carry the
+    starter's name, and settings are given to the name `variable`. In a bug hunt, `planted` is a
+    copy of the buggy code in that cell.
+    """
 
     reference: Any
     hints: Sequence[str]
     lesson: str
     off_limits: Sequence[Any] = ()  # library code that, like the reference, earns no marks
+    planted: Any = None
+    variable: str = "settings"
+    seconds: float = 10  # of computing, after which an answer that is code counts as endless
     _hints_given: int = field(default=0, init=False, repr=False)
 
     def check(self, answer: Any, seed: int = 0) -> Verdict:
         """Judge `answer`. An error in it is reported, never raised."""
-        if is_blank(answer):
+        if is_blank(answer, self.reference):
             return NOT_ATTEMPTED
         if advice := self._wrong_form(answer):
             return Verdict("wrong", advice)
+        seconds = self.seconds if callable(answer) else math.inf
         try:
-            with blas_threads(1), np.errstate(all="ignore"):
-                return self._judge(answer, seed)
+            with blas_threads(1), np.errstate(all="ignore"), processor_limit(seconds):
+                verdict = self._judge(answer, seed)
         except NotImplementedError:
             return NOT_ATTEMPTED
-        except Exception as error:
+        except Endless as error:
+            advice = f"It was stopped after {seconds:g} seconds. Can each of its loops end?"
+            return Verdict("wrong", advice, last_own_line(error), "it does not finish")
+        except BrokenPromise as problem:
+            return Verdict("wrong", str(problem))
+        except (Exception, SystemExit) as error:
             return Verdict("wrong", "Your answer raised an error.", describe(error))
+        if self.planted is not None and same_code(answer, self.planted):
+            return Verdict(
+                "not attempted", "This is the code that you were given.", verdict.evidence
+            )
+        return verdict
 
     def hint(self) -> Note:
         """The next hint. Each gives away more than the last."""
@@ -62,7 +84,7 @@ class Exercise:
         """What to say if `answer` is another kind of thing than the reference."""
         if callable(self.reference) and not callable(answer):
             kind = type(answer).__name__
-            return f"Pass the function or class itself, without calling it; this is a {kind}."
+            return f"Pass the function or class itself, without calling it; this is of type {kind}."
         if isinstance(self.reference, dict) and (
             not isinstance(answer, dict) or answer.keys() != self.reference.keys()
         ):
@@ -74,11 +96,19 @@ class Exercise:
         raise NotImplementedError
 
     def _solution_code(self) -> str:
-        return source_of(self.reference) if callable(self.reference) else repr(self.reference)
+        if callable(self.reference):
+            return as_typed(self.reference)
+        if isinstance(self.reference, dict):
+            entries = ", ".join(f"{name}={value!r}" for name, value in self.reference.items())
+            return f"{self.variable} = dict({entries})"
+        return f"{self.variable} = {self.reference!r}"
 
 
 class Mistake:
-    """A known way to go wrong: its name, what to do about it, and code that makes it."""
+    """A known way to go wrong: its name, what to do about it, and code that makes it.
+
+    An answer is matched by what it does, so the words must be true of any code that does that.
+    """
 
     def __init__(self, name: str, advice: str, *versions: Any) -> None:
         self.name, self.advice, self.versions = name, advice, versions
@@ -89,13 +119,12 @@ class CodeExercise(Exercise):
     """Write or repair a function or class.
 
     `cases(rng)` lists inputs, smallest first, and `observer(answer, **case)` returns by name what
-    must match the reference. In a bug hunt, `planted` is the buggy code that the learner is given.
+    must match the reference.
     """
 
     cases: Callable[[np.random.Generator], Sequence[Case]]
     observer: Observer
     mistakes: Sequence[Mistake] = ()
-    planted: Any = None
     tolerance: float = 1e-4
 
     def behaviour(self, code: Any, seed: int = 0) -> list[Outcome]:
@@ -119,12 +148,16 @@ class CodeExercise(Exercise):
         else:
             return Verdict("passed", self.lesson)
 
-        if self.planted is not None and acts_like(self.planted):
-            return Verdict("not attempted", "It still acts like the code you were given:", proof)
         for mistake in self.mistakes:
             if any(acts_like(version) for version in mistake.versions):
                 return Verdict("wrong", mistake.advice, proof, mistake.name)
-        return Verdict("wrong", "This is the smallest input we tried on which it fails:", proof)
+        if isinstance(got, BrokenPromise):
+            return Verdict("wrong", str(got), proof)
+        if self.planted is not None and acts_like(self.planted):
+            return Verdict("wrong", "It still acts like the code that you were given:", proof)
+        pattern = symptom(actual, wanted, self.tolerance)
+        smallest = "This is the smallest input we tried on which it fails:"
+        return Verdict("wrong", f"{pattern} {smallest}".strip(), proof)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -164,20 +197,22 @@ class ChoiceExercise(Exercise):
 
     def _judge(self, answer: dict[str, str], seed: int) -> Verdict:
         for name, pick in answer.items():
-            if pick not in self.choices:
+            if (choice := look_up(pick, self.choices)) is None:
                 return not_one_of(pick, self.choices)
-            if pick != self.reference[name]:
+            if choice != self.reference[name]:
                 mistake = f"{self.thing} {name} is {self.mispicked}"
                 return Verdict("wrong", self.clues[name], mistake=mistake)
         return Verdict("passed", self.lesson)
 
 
-def is_blank(answer: Any) -> bool:
+def is_blank(answer: Any, reference: Any = None) -> bool:
     """Whether `answer` is, or holds, a placeholder: `...`, None, or a body that does nothing."""
     if isinstance(answer, dict):
         return any(is_blank(value) for value in answer.values())
     if inspect.isclass(answer):
-        return any(is_blank(f) for f in vars(answer).values() if inspect.isfunction(f))
+        asked_for = (name for name in dir(reference) if not name.startswith("_"))
+        methods = (vars(answer).get(name) for name in asked_for)
+        return any(is_blank(method) for method in methods if inspect.isfunction(method))
     if inspect.isfunction(answer):
         return all(
             op.opname in ("RESUME", "NOP", "RETURN_VALUE")

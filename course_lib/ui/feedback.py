@@ -1,10 +1,10 @@
 """What an exercise says to the learner. Each message reads well in a notebook and a terminal."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from course_lib import markup
 from course_lib.ui import theme
@@ -13,18 +13,34 @@ Status = Literal["passed", "wrong", "not attempted"]
 HEADINGS = {
     "passed": ("Passed", theme.GREEN),
     "wrong": ("Not yet", theme.RED),
-    "not attempted": ("Not attempted", theme.GREY),
+    "not attempted": ("Waiting for your answer", theme.GREY),
 }
+
+
+class Move(NamedTuple):
+    """What to do next to one setting: "raise" it, "lower" it, or "set" it to `value`."""
+
+    verb: Literal["raise", "lower", "set"]
+    setting: str
+    value: Any = None
+
+    def __str__(self) -> str:
+        target = f" to `{self.value!r}`" if self.verb == "set" else ""
+        return f"{self.verb} `{self.setting}`{target}"
 
 
 @dataclass(frozen=True, repr=False)
 class Verdict:
-    """The result of a check. `mistake` names a known wrong version that the answer acts like."""
+    """The result of a check. `mistake` names a known wrong version that the answer acts like.
+
+    Advice on settings goes in `moves` and not in `message`, so that a test can follow it.
+    """
 
     status: Status
     message: str
     evidence: str = ""
     mistake: str | None = None
+    moves: Sequence[Move] = ()
 
     @property
     def passed(self) -> bool:
@@ -37,11 +53,15 @@ class Verdict:
         heading = HEADINGS[self.status][0]
         return f"{heading}: {self.mistake}." if self.mistake else f"{heading}."
 
+    def _text(self) -> str:
+        moves = f"Next: {' and '.join(map(str, self.moves))}." if self.moves else ""
+        return f"{self.message} {moves}".strip()
+
     def __repr__(self) -> str:
-        return f"{self._heading()} {self.message}\n{self.evidence}".strip()
+        return f"{self._heading()} {self._text()}\n{self.evidence}".strip()
 
     def _repr_html_(self) -> str:
-        return box(self._heading(), self.message, self.evidence, HEADINGS[self.status][1])
+        return box(self._heading(), self._text(), self.evidence, HEADINGS[self.status][1])
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,6 +77,15 @@ class Note:
 
     def _repr_html_(self) -> str:
         return box(self.heading, self.text, self.code, theme.BLUE)
+
+
+def look_up(answer: Any, choices: Iterable[str]) -> str | None:
+    """The choice that `answer` names, whatever its capitals, spaces, hyphens and -ize or -ise."""
+
+    def plain(words: Any) -> str:
+        return re.sub(r"[\W_]", "", str(words).casefold()).replace("iz", "is")
+
+    return {plain(choice): choice for choice in choices}.get(plain(answer))
 
 
 def not_one_of(answer: Any, choices: Iterable[str]) -> Verdict:

@@ -6,8 +6,8 @@ import matplotlib.pyplot as plt
 import pytest
 
 from course_lib import ui
-from course_lib.ui.exercise import Exercise
 from scripts.build_notebooks import read_source
+from tests.lessons.cells import check_in, run
 
 FIRST_LOOK = 40  # steps of a live run
 
@@ -20,25 +20,26 @@ def picture(lab, steps=FIRST_LOOK):
 
 
 def run_lesson(source, patch):
-    """Return each lab with its picture when it was made, and the verdicts on the starter code."""
+    """Return each lab with its picture when it was made, and the verdicts on the starter code.
+
+    Each exercise's cell runs as it is, and then the printed solution takes the answer's place.
+    """
     namespace, labs, verdicts = {}, [], []
-    make_lab, check = ui.Lab.__init__, Exercise.check
+    make_lab = ui.Lab.__init__
 
     def record_lab(lab, *args, **options):
         make_lab(lab, *args, **options)
         labs.append((lab, picture(lab)))
-
-    def check_then_solve(exercise, answer):
-        verdicts.append(check(exercise, answer))
-        for name in [name for name, value in namespace.items() if value is answer]:
-            namespace[name] = exercise.reference
 
     patch.setattr(ui.Lab, "__init__", record_lab)
     patch.setattr(ui, "show", lambda figure, alt: (figure.canvas.draw(), plt.close(figure)))
     patch.setattr(socket.socket, "connect", lambda *_: pytest.fail("a lesson used the network"))
     for cell in read_source(source).cells:
         if cell.cell_type == "code":
-            is_exercise = "exercise" in cell.metadata.get("tags", ())
-            patch.setattr(Exercise, "check", check_then_solve if is_exercise else check)
-            exec(cell.source, namespace)
+            run(cell.source, namespace)
+            if "exercise" in cell.metadata.get("tags", ()):
+                name, variable = check_in(cell.source).groups()
+                exercise = getattr(namespace["exercises"], name)
+                verdicts.append(exercise.check(namespace[variable]))
+                run(exercise.solution().code, namespace)
     return labs, verdicts

@@ -1,4 +1,6 @@
 import math
+import time
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -79,10 +81,101 @@ def test_wrong_answers_are_explained_and_never_raise(answer, words):
     assert verdict.status == "wrong" and words in repr(verdict)
 
 
-def test_an_untouched_planted_bug_is_shown_but_not_named():
-    verdict = replace(EXERCISE, planted=lambda x: x / 2).check(lambda x: x / 2)
-    assert (verdict.status, verdict.mistake) == ("not attempted", None)
-    assert "expected [4]" in verdict.evidence
+def planted(x: np.ndarray) -> np.ndarray:
+    return x * x * x
+
+
+def test_only_the_untouched_starter_of_a_bug_hunt_is_not_attempted():
+    def starter(x):
+        """Double x."""
+        return x * x * x  # is it this?
+
+    def attempt(x):
+        return x**3
+
+    hunt = replace(EXERCISE, planted=planted)
+    assert hunt.check(starter).status == "not attempted"
+    assert "expected [4]" in hunt.check(starter).evidence
+    assert hunt.check(attempt).status == "wrong"
+    assert "still acts like" in hunt.check(attempt).message
+
+
+def test_errors_of_one_type_are_not_one_mistake():
+    known = ui.Mistake("the ninth entry", "There is none.", lambda x: x[9])
+    exercise = replace(EXERCISE, mistakes=[known])
+    assert exercise.check(lambda v: v[9]).mistake == "the ninth entry"
+    assert exercise.check(lambda x: x[0, 0]).mistake is None
+
+
+@pytest.mark.parametrize(
+    "answer, words",
+    [
+        (lambda x: -2 * x, "`y` has the right size, but the wrong sign."),
+        (lambda x: 6 * x, "`y` is always 3 times what it should be."),
+        (lambda x: 2 * x - 1, "`y` is always too low by 1."),
+        (lambda x: 0 * x, "`y` is 0 whatever the input."),
+        (lambda x: 2 * x.sum(), "`y` is one number, where ours has shape (1,)."),
+        (lambda x: x / 0, "`y` holds NaN or infinity"),
+        (np.exp, "This is the smallest input"),
+    ],
+)
+def test_an_unknown_mistake_is_described_by_what_holds_on_every_case(answer, words):
+    assert EXERCISE.check(answer).message.startswith(words)
+
+
+def test_an_endless_loop_is_ended_even_if_it_catches_errors():
+    def endless(x):
+        while True:
+            with suppress(Exception):
+                x = x + 1
+
+    verdict = replace(EXERCISE, seconds=0.05).check(endless)
+    assert verdict.mistake == "it does not finish" and "in endless" in verdict.evidence
+
+
+def test_waiting_does_not_count_as_computing():
+    def patient(x):
+        time.sleep(0.15)
+        return 2 * x
+
+    assert replace(EXERCISE, seconds=0.3).check(patient).passed
+
+
+@pytest.mark.parametrize(
+    "kernel, words",
+    [(lambda x: (x, None), "is None"), (lambda x: (abs, x), "The order is `y, backward`")],
+)
+def test_a_kernel_in_the_wrong_form_is_told_what_it_returned(kernel, words):
+    exercise = replace(
+        EXERCISE,
+        reference=nn.relu,
+        observer=ui.forward_and_backward("dx"),
+        cases=lambda rng: [{"x": np.ones(2), "dy": np.ones(2)}],
+    )
+    assert words in exercise.check(kernel).message
+
+
+def test_a_solution_is_printed_without_its_types():
+    def scaled(
+        x: np.ndarray,
+        *,
+        eps: float = 1e-8,
+    ) -> np.ndarray:
+        # a comment
+        total: float = x + eps
+        return total
+
+    code = replace(EXERCISE, reference=scaled).solution().code
+    assert (
+        code
+        == "def scaled(x, *, eps=1e-8):\n    # a comment\n    total = x + eps\n    return total\n"
+    )
+
+
+def test_moves_are_put_into_words():
+    moves = [ui.Move("lower", "lr"), ui.Move("set", "network", "CNN")]
+    verdict = ui.Verdict("wrong", "It swings.", moves=moves)
+    assert repr(verdict) == "Not yet. It swings. Next: lower `lr` and set `network` to `'CNN'`."
 
 
 def test_hints_come_one_at_a_time_and_the_solution_is_real_source():
@@ -147,7 +240,7 @@ def test_a_choice_exercise_gives_the_clue_for_the_first_wrong_pick():
         clues={"A": "Look at A.", "B": "Look at B."},
         lesson="Well done.",
     )
-    assert exercise.check({"B": "fast", "A": "slow"}).passed
+    assert exercise.check({"B": " Fast", "A": "SLOW"}).passed
     wrong = exercise.check({"A": "slow", "B": "slow"})
     assert repr(wrong) == "Not yet: run B is misdiagnosed. Look at B."
     assert exercise.check({"A": 3, "B": "fast"}).message == "3 is not one of 'slow', 'fast'."
