@@ -15,7 +15,7 @@ from matplotlib.image import AxesImage
 from PIL import Image
 
 from course_lib.checks import Array
-from course_lib.ui import theme
+from course_lib.ui import lettering, theme
 from course_lib.ui.raster import Raster
 
 Update = Callable[[Any], str | None]
@@ -66,18 +66,21 @@ class Canvas:
         if self.figure.stale or self._background is None:
             self._paint_background()
         self._agg.restore_region(self._background)
-        for artist in self._artists():
-            if artist.get_animated():
-                self.figure.draw_artist(artist)
+        moving = [artist for artist in self._artists() if artist.get_animated()]
+        lettering.proofread(moving)
+        for artist in moving:
+            self.figure.draw_artist(artist)
 
     def _paint_background(self) -> None:
         for ax in self.figure.axes:
             covered = False  # whatever lies above a moving image has to be redrawn with it
             for artist in contents(ax):
-                if artist.stale or (covered and artist is not ax.title):
+                on_top = artist.get_zorder() >= theme.ON_TOP
+                if artist.stale or on_top or (covered and artist is not ax.title):
                     artist.set_animated(True)
                 covered |= artist.get_animated() and isinstance(artist, Raster | AxesImage)
         with mpl.rc_context(theme.STYLE):
+            lettering.proofread_figure(self.figure)
             self._agg.draw()
         self.figure.set_layout_engine("none")  # the panels keep their places from now on
         self._background = self._agg.copy_from_bbox(self.figure.bbox)

@@ -20,24 +20,34 @@ from course_lib.ui import theme
 from course_lib.ui.raster import Raster
 
 LABEL_BOX = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1}
+EDGE_MARKS = 16  # at most this many arrowheads stand along one edge of a panel
 
 
 class Curve:
     """A line against steps that can end in divergence, which it marks and labels.
 
-    `slot` stacks the labels of several curves in one panel.
+    Where it is above or below its panel, arrowheads on the edge point to it. `slot` stacks the
+    labels and arrowheads of several curves in one panel.
     """
 
     def __init__(self, ax: Axes, color: str, slot: int = 0, **style: Any) -> None:
-        self.ax = ax
+        self.ax, self._slot = ax, slot
         (self.line,) = ax.plot([], [], color=color, animated=True, **style)
         (self._cross,) = ax.plot([], [], "X", color=color, ms=9, mec="white", clip_on=False)
         self._note = ax.text(0.98, 0.95 - 0.08 * slot, "", color=color, ha="right", va="top")
         self._note.set(transform=ax.transAxes, animated=True, bbox=LABEL_BOX, in_layout=False)
-        self._cross.set(animated=True, in_layout=False)
+        self._above, self._below = (
+            ax.plot([], [], shape, color=color, ms=5, mew=0, clip_on=False)[0] for shape in "^v"
+        )
+        for marks in self._cross, self._above, self._below:
+            marks.set(animated=True, in_layout=False)
 
     def set(self, steps: ArrayLike, values: ArrayLike, diverged_at: int | None = None) -> None:
-        low, high = self.ax.get_ylim()
+        low, high = self.ax.get_ybound()
+        steps, values = np.asarray(steps), np.asarray(values, dtype=float)
+        margin = 0 if self.ax.get_yscale() == "log" else 0.005 * (high - low)  # within the line
+        self._mark_edge(self._above, steps[values > high + margin], high)
+        self._mark_edge(self._below, steps[values < low - margin], low)
         if self.ax.get_yscale() == "log":  # keep zeros and huge values just out of sight
             values = np.clip(values, low / 10, high * 10)
         self.line.set_data(steps, values)
@@ -50,16 +60,24 @@ class Curve:
 
     def set_losses(self, run: Run, window: int = 1, mark_divergence: bool = True) -> None:
         """Show the run's batch losses, averaged over the last `window` steps."""
-        stride = max(1, run.total_steps // 400)  # more points than pixels only cost time
-        steps = np.arange(run.step)
-        shown = steps[(steps % stride == 0) | (steps == run.step - 1)]
-        end = divergence(run) if mark_divergence else None
-        self.set(shown, smooth(run.losses, window)[shown], end)
+        losses = smooth(run.losses, window)
+        shown = outline(losses, run.total_steps // 200)  # more points than pixels only cost time
+        self.set(shown, losses[shown], divergence(run) if mark_divergence else None)
 
     def set_history(self, run: Run, name: str, mark_divergence: bool = False) -> None:
         """Show one list of the run's history, such as "val_loss"."""
         end = divergence(run) if mark_divergence else None
         self.set(run.history.step, getattr(run.history, name), end)
+
+    def _mark_edge(self, marks: Line2D, steps: Array, edge: float) -> None:
+        marks.set_visible(len(steps) > 0)
+        if len(steps):
+            to_panel = self.ax.transData + self.ax.transAxes.inverted()
+            across = to_panel.transform(np.column_stack([steps, np.full(len(steps), edge)]))[:, 0]
+            inside = (across > -1e-9) & (across < 1 + 1e-9)
+            stretches = np.floor(across[inside] * EDGE_MARKS + 0.38 * self._slot)
+            spaced = steps[inside][np.unique(stretches, return_index=True)[1]]
+            marks.set_data(spaced, np.full(len(spaced), edge))
 
 
 class TrainAndVal:
@@ -152,7 +170,7 @@ class DecisionMap:
 
 def class_style(label: int) -> tuple[str, str]:
     """A class's colour and marker."""
-    return theme.PALETTE[label % len(theme.PALETTE)], "os^Dv"[label % 5]
+    return theme.COLORS[label % len(theme.COLORS)], "os^Dv"[label % 5]
 
 
 def smooth(values: Sequence[float], window: int) -> Array:
@@ -161,6 +179,15 @@ def smooth(values: Sequence[float], window: int) -> Array:
         return np.array([])
     totals = np.convolve(values, np.ones(window))[: len(values)]
     return totals / np.minimum(np.arange(1, len(values) + 1), window)
+
+
+def outline(values: Array, stretch: int) -> Array:
+    """The positions that keep a curve's shape: its ends, and each stretch's peak and trough."""
+    if stretch <= 2 or len(values) == 0:
+        return np.arange(len(values))
+    rows = np.pad(values, (0, -len(values) % stretch), mode="edge").reshape(-1, stretch)
+    extremes = stretch * np.arange(len(rows)) + [rows.argmin(axis=1), rows.argmax(axis=1)]
+    return np.union1d(extremes, [0, len(values) - 1])
 
 
 def viewable(pixels: Array, image_shape: Sequence[int]) -> Array:
@@ -237,28 +264,46 @@ def final_losses(run: Run) -> str:
     return f"The losses end at {run.train_loss:.2f} (training), {run.val_loss:.2f} (validation)."
 
 
-def progress(run: Run) -> str:
-    """A caption's first words: how far the run is, or how it ended."""
+def last_measured(*runs: Run) -> str:
+    """Words to follow a step number, if the runs' losses and accuracies are older than that."""
+    older = [
+        run.history.step[-1]
+        for run in runs
+        if run.status != "diverged" and run.history.step[-1] < run.step
+    ]
+    return f" (last measured at step {min(older)})" if older else ""
+
+
+def progress(run: Run, quotes_history: bool = True) -> str:
+    """A caption's first words: how far the run is, or how it ended.
+
+    A run's losses and accuracies are measured only now and then, so this gives their step too.
+    Pass `quotes_history=False` if the rest of the caption does not use them.
+    """
     if run.status == "diverged":
         return (
             f"Diverged at step {run.step}: each update overshot further than the last, until the "
             "loss blew up. Nothing is broken; lower the learning rate and it trains again."
         )
+    measured = last_measured(run) if quotes_history else ""
     if run.status == "stopped":
-        return f"Stopped at step {run.step}: {run.reason}."
-    return f"Step {run.step} of {run.total_steps}."
+        return f"Stopped at step {run.step}{measured}: {run.reason}."
+    return f"Step {run.step} of {run.total_steps}{measured}."
 
 
 def race_caption(runs: Mapping[str, Run]) -> str:
     """How far several runs are, and the validation accuracy of each."""
     leader = max(runs.values(), key=lambda run: run.step)
+    lost = [name for name, run in runs.items() if run.status == "diverged"]
     scores = ", ".join(
-        f"{name} diverged" if run.status == "diverged" else f"{name} {run.val_accuracy:.1%}"
+        f"{name} diverged" if name in lost else f"{name} {run.val_accuracy:.1%}"
         for name, run in runs.items()
     )
-    blew_up = any(run.status == "diverged" for run in runs.values())
-    advice = " A run diverges when its loss blows up. A lower learning rate is the usual cure."
-    return (
-        f"Step {leader.step} of {leader.total_steps}. Validation accuracy: {scores}."
-        + advice * blew_up
+    caption = (
+        f"Step {leader.step} of {leader.total_steps}{last_measured(*runs.values())}. "
+        f"Validation accuracy: {scores}."
     )
+    if lost:
+        which = " and ".join(f"“{name}”" for name in lost)
+        caption += f" The loss blew up for {which}: there, a lower learning rate is the usual cure."
+    return caption

@@ -1,5 +1,7 @@
 """Drawing a loss of two parameters."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
@@ -22,8 +24,10 @@ def draw_landscape(ax: Axes, landscape: Landscape) -> None:
 
 def mark_start_and_minima(ax: Axes, landscape: Landscape) -> None:
     """Frame the landscape, with a dot at the start and a star at each minimum."""
-    ax.plot(*landscape.start, "o", color=theme.BLACK, ms=6, zorder=3)
-    ax.plot(*np.transpose(landscape.minima), "*", color=theme.BLACK, ms=11, zorder=3)
+    ax.plot(*landscape.start, "o", color=theme.BLACK, ms=6, zorder=theme.ON_TOP)
+    # The star is hollow, so that a path that has settled inside it still shows.
+    star: dict[str, Any] = {"ms": 14, "mfc": "none", "mec": theme.BLACK, "mew": 1.1}
+    ax.plot(*np.transpose(landscape.minima), "*", zorder=theme.ON_TOP, **star)
     ax.set(xlim=landscape.xlim, ylim=landscape.ylim, xlabel="$x_1$", ylabel="$x_2$")
 
 

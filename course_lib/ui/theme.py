@@ -1,6 +1,8 @@
 """The course's colours and figure style."""
 
 import os
+from collections.abc import Sequence
+from itertools import cycle
 from typing import Any
 
 import matplotlib as mpl
@@ -12,6 +14,9 @@ from course_lib.markup import GREEN, ORANGE, RED
 # Okabe and Ito's palette, whose colours stay distinct to colour-blind readers.
 BLUE, PINK, SKY, GREY, BLACK = "#0072B2", "#CC79A7", "#56B4E9", "#777777", "#111111"
 PALETTE = (BLUE, ORANGE, GREEN, RED, PINK, SKY, GREY, BLACK)
+# Four of Paul Tol's, for pictures that need more than eight.
+INDIGO, OLIVE, WINE, TEAL = "#332288", "#999933", "#882255", "#44AA99"
+COLORS = (*PALETTE, INDIGO, OLIVE, WINE, TEAL)
 
 TRAIN, VAL = BLUE, ORANGE
 OPTIMIZER_COLORS = {
@@ -19,16 +24,17 @@ OPTIMIZER_COLORS = {
     "Momentum": BLUE,
     "Nesterov": SKY,
     "AdaGrad": GREEN,
-    "LeeAdaGrad": GREEN,
+    "LeeAdaGrad": OLIVE,
     "RMSProp": PINK,
-    "LeeRMSProp": PINK,
+    "LeeRMSProp": WINE,
     "Adam": RED,
-    "AdamW": RED,
+    "AdamW": INDIGO,
     "Newton": BLACK,
     "L-BFGS": GREY,
 }
 TERRAIN = LinearSegmentedColormap.from_list("terrain", ["#ffffff", "#c3cad3"])
 
+ON_TOP = 10  # the zorder of a marker that no path may hide
 WIDTH, HEIGHT = 8.8, 3.4  # a figure's usual size, in hundreds of screen pixels
 
 # The background stays white in JupyterLab's dark theme, so that every colour keeps its contrast.
@@ -36,11 +42,12 @@ STYLE: dict[Any, Any] = {
     "figure.figsize": (WIDTH, HEIGHT),
     "figure.facecolor": "white",
     "figure.constrained_layout.use": True,
+    "figure.hooks": ["course_lib.ui.lettering:proofread_when_drawn"],
     "font.size": 10,
     "axes.titlesize": 10.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=COLORS),
     "axes.axisbelow": True,
     "grid.color": "#e6e6e6",
     "lines.linewidth": 1.8,
@@ -60,6 +67,13 @@ def use_theme() -> None:
 def optimizer_color(name: str) -> str:
     """An optimizer has one colour throughout the course. A learner's own is black."""
     return OPTIMIZER_COLORS.get(name, BLACK)
+
+
+def optimizer_colors(names: Sequence[str]) -> list[str]:
+    """A colour for each rule in one picture: its usual one, or a spare one if that is taken."""
+    usual = [optimizer_color(name) for name in names]
+    spare = cycle([color for color in COLORS if color not in usual] or COLORS)
+    return [next(spare) if color in usual[:i] else color for i, color in enumerate(usual)]
 
 
 def dpi() -> float:
