@@ -6,6 +6,7 @@ from course_lib.data.dataset import Dataset, Split, shuffle_labels
 from course_lib.data.downloads import download_cifar10, download_fashion_mnist
 from course_lib.data.fashion import fashion_mnist
 from course_lib.data.own import from_arrays
+from course_lib.data.penguins import PENGUINS_CSV
 from course_lib.data.preprocessing import (
     PCA,
     Center,
@@ -21,6 +22,7 @@ __all__ = [
     "CenterChannels",
     "Dataset",
     "PCA",
+    "PENGUINS_CSV",
     "Split",
     "Standardize",
     "StandardizePixels",

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+RETRIES = 2  # after a broken connection or a damaged file
 CIFAR_URL = "https://www.cs.toronto.edu/~kriz/"
 CIFAR_FILES = {
     "cifar-10-binary.tar.gz": "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd",
@@ -39,9 +40,13 @@ def fetch(files: dict[str, str], folder: str | Path | None, url: str) -> Path:
     import pooch  # imported late, to keep `import course_lib` quick
 
     cache = pooch.os_cache("course_lib") if folder is None else Path(folder).expanduser()
-    for name, sha256 in files.items():
+    source = pooch.create(cache, url.rstrip("/") + "/", registry=files, retry_if_failed=RETRIES)
+    for name in files:
         try:
-            pooch.retrieve(f"{url.rstrip('/')}/{name}", sha256, name, cache, progressbar=True)
-        except OSError as error:
-            raise OSError(f"could not download {name} from {url} into {cache}: {error}") from error
+            source.fetch(name, progressbar=True)
+        except (OSError, ValueError) as error:  # a wrong hash is a ValueError
+            raise OSError(
+                f"could not download {name} from {url} into {cache}. Try again later, or pass "
+                f"a mirror's address as url=. The cause: {error}"
+            ) from error
     return Path(cache)
