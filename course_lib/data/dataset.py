@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from course_lib.checks import Array, require_count
 from course_lib.data.augment import Augmentation
+from course_lib.data.layout import Pictures
+from course_lib.data.preparation import WITNESSES, Preparation, Step
 from course_lib.data.preprocessing import Preprocessor
+from course_lib.data.tables import Table
+
+NOT_GIVEN = Preparation()  # the rows that the data set is given are then its raw rows
 
 
 @dataclass(eq=False)
@@ -51,6 +58,7 @@ class Dataset:
 
     Label `i` means `classes[i]`. Where rows are flattened pictures, `image_shape` restores them.
     `feature_names` has one name for each column of a table, until a step mixes the columns.
+    `preparation` is how the rows were made, which `prepare` repeats.
     """
 
     train: Split
@@ -60,12 +68,19 @@ class Dataset:
     image_shape: tuple[int, ...] | None = None
     augmentations: tuple[Augmentation, ...] = ()
     feature_names: tuple[str, ...] | None = None
+    preparation: Preparation = NOT_GIVEN
 
     def __post_init__(self) -> None:
         if self.augmentations and self.image_shape is None:
             raise ValueError("only pictures can be augmented, and this data has no image_shape")
         if self.feature_names and len(self.feature_names) != self.features:
             self.feature_names = None  # the columns have been replaced
+        if self.preparation is NOT_GIVEN and (X := self.train.X).ndim == 2:
+            if self.image_shape is None:
+                self.preparation = Preparation(Table.of_numbers(X))
+            else:
+                read = Pictures(self.image_shape, X.dtype, float(X.max(initial=0)))
+                self.preparation = Preparation(read)
 
     @property
     def features(self) -> int:
@@ -86,6 +101,13 @@ class Dataset:
 
     def map(self, transform: Callable[[Array], Array]) -> Dataset:
         """The data with `transform` applied to the X of every split."""
+        before = self.train.X[:WITNESSES].copy()
+        mapped = self._transformed(transform)
+        name = f"map({getattr(transform, '__name__', type(transform).__name__)})"
+        step = Step(name, transform, (before, mapped.train.X[:WITNESSES].copy()))
+        return replace(mapped, preparation=self.preparation.then(step))
+
+    def _transformed(self, transform: Callable[[Array], Array]) -> Dataset:
         splits = self.train, self.val, self.test
         train, val, test = (Split(transform(split.X), split.y.copy()) for split in splits)
         same_rows = train.X.shape == self.train.X.shape
@@ -107,9 +129,35 @@ class Dataset:
         return images.reshape(X.shape)
 
     def preprocessed(self, preprocessor: Preprocessor) -> Dataset:
-        """Fit `preprocessor` on the training split alone, and transform every split with it."""
-        dataset = self.map(preprocessor.fit(self.train.X).transform)
-        return replace(dataset, feature_names=None) if preprocessor.mixes_columns else dataset
+        """Fit `preprocessor` on the training split alone, and transform every split with it.
+
+        If it was this data set's last step, as when a cell is run twice, nothing changes.
+        """
+        ours = isinstance(preprocessor, Preprocessor)  # one of scikit-learn's works too
+        if ours and preprocessor.step in self.preparation.steps[-1:]:
+            return self
+        fitted = copy.deepcopy(preprocessor.fit(self.train.X))  # safe from being fitted again
+        step = Step(type(preprocessor).__name__, fitted.transform)
+        if ours:
+            preprocessor.follow(self.preparation, self.train.X, step)
+        return replace(
+            self._transformed(step),
+            feature_names=self.feature_names if ours and not fitted.mixes_columns else None,
+            preparation=self.preparation.then(step),
+        )
+
+    def prepare(self, new_rows: Any) -> Array:
+        """Raw rows or pictures, or just one, taken through every step that made this data set.
+
+        Columns are matched by name. What cannot go the way of the training rows is refused.
+        """
+        rows = self.preparation(new_rows)
+        if rows.shape[1:] != self.train.X.shape[1:]:
+            raise ValueError(
+                f"this data set's steps make examples of shape {rows.shape[1:]}, but its own have "
+                f"shape {self.train.X.shape[1:]}. Change its rows with `map`, which it remembers"
+            )
+        return rows
 
     def with_label_noise(self, share: float, seed: int = 0) -> Dataset:
         """The same data, with this share of the training labels changed to a wrong class."""

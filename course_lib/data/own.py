@@ -1,122 +1,130 @@
 """Turning your own arrays, lists, pictures or pandas objects into a `Dataset`."""
 
-import math
-from typing import Any
-from unicodedata import normalize
+from typing import Any, Literal
 
 import numpy as np
 
 from course_lib.checks import Array, require_range
-from course_lib.data.cells import cells_of, is_missing, place, read_features, read_number
+from course_lib.data import repairs
+from course_lib.data.cells import all_finite, cells_of, require_something
+from course_lib.data.columns import Column, columns_of, has_names
 from course_lib.data.dataset import Dataset, Split, stratified
+from course_lib.data.labels import label_column, labelled_rows, read_labels
+from course_lib.data.layout import Pictures
+from course_lib.data.pairing import require_no_copy, require_same_rows
+from course_lib.data.preparation import Preparation
+from course_lib.data.tables import Table, empty_cell, encoding_of, float_type, gaps_in, values_in
 
 
-def from_arrays(X: Any, y: Any, val: float = 0.2, test: float = 0.1, seed: int = 0) -> Dataset:
+def from_arrays(
+    X: Any,
+    y: Any,
+    val: float = 0.2,
+    test: float = 0.1,
+    seed: int = 0,
+    *,
+    empty: Literal["refuse", "fill", "drop"] = "refuse",
+    unlabelled: Literal["refuse", "drop"] = "refuse",
+) -> Dataset:
     """Split examples X and their labels y into training, validation and test, class by class.
 
-    X is a table of numbers, or pictures of one size. A pandas categorical column of text becomes
-    one 0/1 column per category. Values are not rescaled: see `Dataset.preprocessed`.
+    X is a table, or pictures of one size. A column of text becomes one 0/1 column per category.
+    Values are not rescaled: see `Dataset.preprocessed`. New rows go through `Dataset.prepare`.
     Labels may be any text or whole numbers; `classes` lists them in sorted order.
+
+    `empty="fill"` gives an empty cell the training split's median, or a category of its own.
+    `empty="drop"` leaves out rows with an empty cell, and `unlabelled="drop"` those with no label.
     """
     require_range("val", val, 0, 1)
     require_range("test", test, 0, 1 - val)
-    require_matching(X, y)
-    rows, image_shape = read_features(X)
-    labels, classes = read_labels(y)
-    if len(rows) != len(labels):
-        raise ValueError(f"X has {len(rows)} rows, but y has {len(labels)} labels")
-    train, *held_out = stratified(Split(rows, labels), [val, test], seed)
-    if not len(held_out[0]):
+    require_choice("empty", empty, "refuse", "fill", "drop")
+    require_choice("unlabelled", unlabelled, "refuse", "drop")
+    examples, labels = examples_in(X, empty), label_column(y)
+    require_same_rows(X, examples.count, labels)
+    rows = examples.usable(labelled_rows(labels, drop=unlabelled == "drop"))
+    numbers, classes = read_labels(labels, rows)
+    if isinstance(examples, TableRows):
+        require_no_copy(examples.columns, examples.values, labels, rows, numbers)
+
+    # Row numbers are split first, so that what fills a gap can come from the training rows alone.
+    parts = stratified(Split(np.arange(len(rows))[:, None], numbers), [val, test], seed)
+    if not len(parts[1]):
         raise ValueError(f"val={val} of {len(rows)} examples leaves none for validation")
-    names = None if image_shape else names_of(X, rows.shape[1])
-    return Dataset(train, held_out[0], held_out[1], classes, image_shape, feature_names=names)
+    read, encoded = examples.encoded(rows, training=rows[parts[0].X[:, 0]])
+    train, validation, held_out = (Split(encoded[part.X[:, 0]], part.y) for part in parts)
+    return Dataset(
+        train,
+        validation,
+        held_out,
+        classes,
+        image_shape=read.shape if isinstance(read, Pictures) else None,
+        feature_names=read.feature_names if isinstance(read, Table) else None,
+        preparation=Preparation(read),
+    )
 
 
-def names_of(X: Any, width: int) -> tuple[str, ...]:
-    X = X.to_frame() if hasattr(X, "to_frame") else X
-    if not hasattr(X, "columns"):
-        return tuple(f"column {j}" for j in range(width))
-    names = []
-    for name, column in X.items():
-        title = name if isinstance(name, str) else f"column {name}"
-        if hasattr(column, "cat") and any(read_number(c) is None for c in column.cat.categories):
-            names += [f"{title}={category}" for category in column.cat.categories]
-        else:
-            names.append(title)
-    return tuple(names)
+class PictureRows:
+    """A stack of pictures on its way into a data set."""
+
+    def __init__(self, stack: Array) -> None:
+        self.stack, self.count = stack, len(stack)
+
+    def usable(self, labelled: Array) -> Array:
+        return np.flatnonzero(labelled)
+
+    def encoded(self, rows: Array, training: Array) -> tuple[Pictures, Array]:
+        read = Pictures.like(self.stack)
+        return read, read(self.stack if len(rows) == self.count else self.stack[rows])
 
 
-def require_matching(X: Any, y: Any) -> None:
-    """Catch what pandas objects know and arrays would lose: column names and row order."""
-    for name in getattr(y, "columns", [getattr(y, "name", None)]):
-        if isinstance(name, str) and name in getattr(X, "columns", ()):
-            raise ValueError(f"the labels, {name!r}, are also a column of X; drop it from X")
-    both_pandas = hasattr(X, "iloc") and hasattr(y, "iloc")
-    if both_pandas and not X.index.equals(y.index) and set(X.index) == set(y.index):
-        raise ValueError("X and y have their rows in different orders; pass y.loc[X.index]")
+class TableRows:
+    """A table on its way into a data set."""
+
+    def __init__(self, X: Any, empty: str) -> None:
+        self.X, self.empty, self.columns = X, empty, columns_of(X)
+        self.count = len(self.columns[0].cells) if self.columns else 0
+        require_something((self.count, len(self.columns)))
+        self.plain = not has_names(X) and all_finite(X)  # then no column needs a look of its own
+        self.values = [c.cells if self.plain else values_in(c) for c in self.columns]
+
+    def usable(self, labelled: Array) -> Array:
+        """The numbers of the rows to keep."""
+        keep = labelled.copy()
+        for column, values in zip(self.columns, self.values, strict=True):
+            if self.plain or not (gaps := gaps_in(values) & labelled).any():
+                continue
+            if np.array_equal(gaps, labelled):
+                raise ValueError(f"column {column.name!r} is empty, so {repairs.drop(column)}")
+            if self.empty == "refuse":
+                advice = empty_cell(column, column.texts[gaps.argmax()])
+                raise ValueError(f'{advice}. To leave out their rows, pass `empty="drop"`')
+            if self.empty == "drop":
+                keep &= ~gaps
+        if labelled.any() and not keep.any():
+            raise ValueError('every row has an empty cell, so pass `empty="fill"`')
+        return np.flatnonzero(keep)
+
+    def encoded(self, rows: Array, training: Array) -> tuple[Table, Array]:
+        """The reader for tables like this one, and these rows as numbers."""
+        if self.plain and self.empty != "fill":
+            table = self.X.reshape(self.count, -1)
+            read = Table.of_numbers(table)
+            return read, read(table if len(rows) == self.count else table[rows])
+        pairs = list(zip(self.columns, self.values, strict=True))
+        fill_from = training if self.empty == "fill" else None
+        encodings = tuple(encoding_of(column, values, rows, fill_from) for column, values in pairs)
+        read = Table(encodings, float_type(self.columns), has_names(self.X))
+        return read, read.encode([Column(column.name, values[rows]) for column, values in pairs])
 
 
-def read_labels(y: Any) -> tuple[Array, tuple[str, ...]]:
-    """Each label's class number, and the names of the classes."""
-    cells = cells_of(y)
-    if cells.ndim == 2 and cells.shape[1] == 1:
-        cells = cells[:, 0]
-    if cells.ndim != 1:
-        raise ValueError(
-            f"y must hold one label per example, but its shape is {cells.shape}; "
-            "if its rows are one-hot, pass y.argmax(axis=1)"
-        )
-    for row, cell in enumerate(cells):
-        if is_missing(cell):
-            raise ValueError(f"the label is missing in {place(y, row)}")
-
-    spellings = [text_of(cell) for cell in cells]
-    numbers = {text: read_number(text) for text in dict.fromkeys(spellings)}
-    if None in numbers.values():
-        require_one_spelling(list(numbers))
-        names = {text: text for text in numbers}
-        classes = sorted(names)
-    else:
-        names = {text: whole(text, y, spellings) for text in numbers}
-        classes = sorted(set(names.values()), key=int)
-    require_classes(classes, len(cells))
-    index = {name: number for number, name in enumerate(classes)}
-    return np.array([index[names[text]] for text in spellings]), tuple(classes)
+def examples_in(X: Any, empty: str) -> PictureRows | TableRows:
+    if has_names(X):
+        return TableRows(X, empty)
+    cells = cells_of(X)
+    require_something(cells.shape)
+    return PictureRows(cells) if cells.ndim > 2 else TableRows(cells, empty)
 
 
-def text_of(cell: Any) -> str:
-    return normalize("NFC", cell.decode() if isinstance(cell, bytes) else str(cell)).strip()
-
-
-def whole(text: str, y: Any, spellings: list[str]) -> str:
-    """One name for 1, 1.0 and "1"."""
-    if text.isdecimal():
-        return str(int(text))
-    if not math.isfinite(float(text)) or not float(text).is_integer():
-        raise ValueError(
-            f"y looks like a continuous target: {place(y, spellings.index(text))} holds {text}. "
-            "These networks classify, so sort the values into classes first"
-        )
-    return str(int(float(text)))
-
-
-def require_one_spelling(names: list[str]) -> None:
-    """Single letters may differ by case on purpose. Words rarely do."""
-    seen: dict[str, str] = {}
-    for name in names:
-        word = " ".join(normalize("NFKC", name).casefold().rstrip(".,;").split())
-        if len(name) > 1 and (other := seen.setdefault(word, name)) != name:
-            raise ValueError(
-                f"the labels {other!r} and {name!r} look like one class; spell them alike, "
-                "or number the classes if they really differ"
-            )
-
-
-def require_classes(classes: list[str], examples: int) -> None:
-    if len(classes) < 2:
-        raise ValueError(f"there must be at least two classes, but y has only {classes}")
-    if len(classes) > max(10, examples / 3):
-        raise ValueError(
-            f"y has {len(classes)} different values in {examples} rows, so it looks like a "
-            "continuous target or an identifier, not a set of classes"
-        )
+def require_choice(name: str, value: str, *choices: str) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {choices}, but it is {value!r}")

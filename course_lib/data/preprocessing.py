@@ -1,7 +1,8 @@
 """Preprocessors: `fit` on the training split, then `transform` every split.
 
 All take one example per row (of any shape), never change their input, and return float32 for
-float32 or uint8 input and float64 otherwise.
+float32 or uint8 input and float64 otherwise. One that is a data set's first step, or was fitted on
+a table with names, reads new rows as those were read: by name, and with the same categories.
 """
 
 from collections.abc import Callable
@@ -12,6 +13,10 @@ from numpy.typing import ArrayLike
 
 from course_lib.blocks import blocks, map_blocks
 from course_lib.checks import Array, as_float, require_count, require_finite, require_range
+from course_lib.data.columns import has_names
+from course_lib.data.preparation import Preparation, Step
+from course_lib.data.tables import Table
+from course_lib.data.upstream import Upstream
 
 ROUNDING = np.finfo(float).eps
 
@@ -24,6 +29,8 @@ class Preprocessor:
 
     example_shape: tuple[int, ...] | None = None
     mixes_columns = False
+    upstream: Upstream | None = None
+    step: Step | None = None  # the step of a data set that the present fit made
 
     def learn(self, X: Array) -> None:
         raise NotImplementedError
@@ -32,17 +39,25 @@ class Preprocessor:
         raise NotImplementedError
 
     def fit(self, X: ArrayLike) -> Self:
-        X = examples(X)
+        table = Table.of_frame(X) if has_names(X) else None
+        X = examples(table(X) if table else X)
         if X.size == 0:
             raise ValueError(f"there is nothing to fit: X has shape {X.shape}")
         self.learn(X)
-        self.example_shape = X.shape[1:]
+        self.example_shape, self.upstream, self.step = X.shape[1:], None, None
+        if table:
+            self.follow(Preparation(table), X)
         return self
 
+    def follow(self, preparation: Preparation, rows: Array, step: Step | None = None) -> None:
+        """Remember how the `rows` that were fitted had been made."""
+        self.upstream, self.step = Upstream(preparation, rows, type(self).__name__), step
+
     def transform(self, X: ArrayLike) -> Array:
-        X, name = examples(X), type(self).__name__
+        name = type(self).__name__
         if self.example_shape is None:
             raise ValueError(f"call {name}.fit on the training split before transform")
+        X = examples(self.upstream.rows_from(X) if self.upstream else X)
         if X.shape[1:] != self.example_shape:
             raise ValueError(
                 f"{name} was fitted on examples of shape {self.example_shape}, "

@@ -76,6 +76,12 @@ def reshape(x: Array, *, shape: tuple[int, ...]) -> Output:
     """Give each example this shape: rows become pictures, and pictures rows."""
     if math.prod(x.shape[1:]) != math.prod(shape):
         raise ValueError(f"expected examples of shape {shape}, flat or not, but got {x.shape[1:]}")
+    given, wanted = ([n for n in sizes if n > 1] for sizes in (x.shape[1:], shape))
+    if len(given) > 1 and len(wanted) > 1 and given != wanted:  # the pixels would be jumbled
+        raise ValueError(
+            f"expected pictures of shape {shape}, with the channels last, but got {x.shape[1:]}; "
+            "pass dataset.prepare(X), which lays pictures out as the training split has them"
+        )
 
     def backward(dy: Array | None) -> Array | None:
         if dy is None:

@@ -66,7 +66,7 @@ def test_every_form_of_a_table_gives_the_same_data(table):
         (pd.DataFrame({"kind": Y}, dtype="Int64"), "0 1 2"),
         (np.array(["2", "10.0", "11"])[Y], "2 10 11"),
         ([" cat", "cat "] * 5 + ["dog"] * 10 + ["猫"] * 10, "cat dog 猫"),
-        (pd.Series(pd.Categorical.from_codes(Y, ["A", "a", "b", "unused"])), "A a b"),
+        (pd.Series(pd.Categorical.from_codes(Y, ["A", "B", "c", "unused"])), "A B c"),
         (["a"] * 10 + ["b"] * 10 + ["\u00e9", "e\u0301"] * 5, "a b \u00e9"),
         (np.array([b"a", b"b", b"c"])[Y], "a b c"),
     ],
