@@ -11,6 +11,7 @@ from course_lib.checks import Array
 
 # What people type where they have no value.
 PLACEHOLDER = re.compile(r"\?+|[-–—.*]+|#?n[/.]?a\.?|nan|null|none|missing|unknown", re.IGNORECASE)
+SIGNS = str.maketrans("−－．", "--.")  # the true minus sign, and the full-width forms
 
 
 def cells_of(values: Any) -> Array:
@@ -69,7 +70,7 @@ def text_of(cell: Any) -> str:
 
 def read_number(text: str) -> float | None:
     try:
-        return None if "_" in text else float(text)
+        return None if "_" in text else float(text.translate(SIGNS))
     except ValueError:
         return None
 

@@ -1,6 +1,5 @@
 """Reading labels as class numbers."""
 
-import math
 import re
 from collections import Counter
 from typing import Any
@@ -12,6 +11,7 @@ from course_lib.data.cells import cells_of, is_placeholder, listed, place, read_
 from course_lib.data.columns import Column
 
 LETTERS_IN_BOTH_CASES = 10  # with this many, the classes are an alphabet
+MOST_SLIPS, WELL_USED = 3, 10  # so few labels used once, beside classes this large, are slips
 
 
 def label_column(y: Any) -> Column:
@@ -33,6 +33,15 @@ def labelled_rows(labels: Column, drop: bool) -> Array:
         blanks = [text for text in blanks if not could_be_a_class(text, labels)]
     elif len(labels.counts) == 2:
         blanks = [text for text in blanks if text != "-"]
+    if len(blanks) == len(labels.counts):
+        raise ValueError("every label in y is missing")
+    slips = slips_in(labels, blanks)
+    if slips and not drop:
+        raise ValueError(
+            f"the label {slips[0]!r} occurs only once, in "
+            f"{place(labels.source, labels.texts.index(slips[0]))}, so it looks like a slip or a "
+            'row of totals. Correct it, or leave out such rows with `unlabelled="drop"`'
+        )
     if blanks and not drop:
         held = f", which holds {blanks[0]!r}" if blanks[0] else ""
         raise ValueError(
@@ -41,7 +50,18 @@ def labelled_rows(labels: Column, drop: bool) -> Array:
             'pass `unlabelled="drop"`. If they are a class, give it a name; read_csv takes '
             "'None' and 'NA' for empty cells unless it is told keep_default_na=False"
         )
-    return np.array([text not in blanks for text in labels.texts], bool)
+    unusable = {*blanks, *slips}
+    return np.array([text not in unusable for text in labels.texts], bool)
+
+
+def slips_in(labels: Column, blanks: list[str]) -> list[str]:
+    """Words that occur once, where every other class is well used."""
+    counts: Counter[str] = Counter()
+    for text in labels.counts.keys() - blanks:
+        counts[word_of(text)] += labels.counts[text]
+    once = [t for t in labels.counts if counts[word_of(t)] == 1 and read_number(t) is None]
+    others = [count for count in counts.values() if count > 1]
+    return once if len(once) <= MOST_SLIPS and len(others) > 1 and min(others) >= WELL_USED else []
 
 
 def could_be_a_class(text: str, labels: Column) -> bool:
@@ -72,13 +92,14 @@ def whole(text: str, labels: Column) -> str:
     """One name for 1, 1.0 and "1"."""
     if text.isdecimal():
         return str(int(text))
-    if not math.isfinite(float(text)) or not float(text).is_integer():
+    number = read_number(text)
+    if number is None or not number.is_integer():
         where = place(labels.source, labels.texts.index(text))
         raise ValueError(
             f"y looks like a continuous target: {where} holds {text}. "
             "These networks classify, so sort the values into classes first"
         )
-    return str(int(float(text)))
+    return str(int(number))
 
 
 def require_one_spelling(labels: Column, names: list[str]) -> None:

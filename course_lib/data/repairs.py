@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from datetime import timedelta
 
 from course_lib.data.cells import is_placeholder, listed, read_number, word_of
 from course_lib.data.columns import Column
@@ -10,7 +11,7 @@ MOST_UNASKED = 100  # categories in a column that pandas does not mark as catego
 MOST_CATEGORIES = 1000  # each becomes a column of its own
 
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d\d|\d{4})\b")
+DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d\d|\d{4})(?![.\d])")
 DATE = re.compile(
     rf"{DAY_AND_MONTH.pattern}|(19|20)\d\d[-/](0?[1-9]|1[012])\b|\d{{4}}[-/.]\d\d?[-/.]\d"
     rf"|(\d\d?[- ])?{MONTH}[- ](\d\d?,? )?\d{{4}}|\d\d?-{MONTH}-\d\d",
@@ -18,9 +19,10 @@ DATE = re.compile(
 )
 AMOUNT = re.compile(
     r"[-+−]?(?P<before>[A-Z]{0,2}[$£€¥₹]\s?|[A-Z]{3}\s|')?[-+−]?"
-    r"(?P<digits>[.,]?\d+([.,'’\s]\d+)*)(?P<after>\s?([%$£€¥₹]|°?[^\W\d_]+(/[^\W\d_]+)?|°))?"
+    r"(?P<digits>[.,]?\d+([.,]\d+|['’\s]\d{3})*)(?P<after>\s?([%$£€¥₹]|°?[^\W\d_]+(/[^\W\d_]+)?|°))?"
 )
-COMMA_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+COMMA_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d+)?")
+DOT_THOUSANDS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
 
 
 def objection(column: Column) -> str | None:
@@ -46,8 +48,8 @@ def filled(column: Column) -> Counter[str]:
 
 
 def dates(column: Column, values: Counter[str]) -> str | None:
-    if str(column.dtype).startswith("timedelta"):
-        seconds = assign(column, "{}.dt.total_seconds()")
+    if column.cells.dtype.kind == "m" or any(isinstance(c, timedelta) for c in column.cells):
+        seconds = assign(column, "pd.to_timedelta({}).dt.total_seconds()")
         return f"column {column.name!r} holds lengths of time. Make them numbers with {seconds}"
     found = [text for text in values if DATE.match(text)]
     if not most_of(values, found):
@@ -72,39 +74,39 @@ def amounts(column: Column, values: Counter[str]) -> str | None:
     """Numbers written with a unit, a decimal comma or a mark between the thousands."""
     found = {text: match for text in values if (match := AMOUNT.fullmatch(text))}
     unread = [text for text in found if read_number(text) is None]
-    if not unread or not most_of(values, list(found)):
+    units = {
+        ((match["before"] or "").strip(), (match["after"] or "").strip())
+        for text, match in found.items()
+        if read_number(text) != 0  # zero needs no unit
+    }
+    if any(before for before, _ in units):
+        units.discard(("", ""))  # nor does a price among prices
+    if not unread or not most_of(values, list(found)) or len(units) > 1:
         return None
-    units = {(match["before"] or "", match["after"] or "") for match in found.values()}
-    if len({(before.strip(), after.strip()) for before, after in units} - {("", "")}) > 1:
-        return None
-    if len(units) > 1 and ("", "") in units and not most_of(values, unread):
-        return None  # a few typing slips, not a unit
 
-    digits = [match["digits"] for match in found.values()]
-    marks = {mark for number in digits for mark in re.findall(r"['’\s]", number)}
-    marks |= {part.strip() for unit in units for part in unit if part}
-    changes = dict.fromkeys(sorted(marks, key=lambda mark: (-len(mark), mark)), "")
-    if any("−" in text for text in found):
-        changes["−"] = "-"
-    commas = [number for number in digits if "," in number]
-    thousands, decimals = {",": ""} if commas else {}, {",": "."}
-    if any(re.search(r"\..*,", number) for number in commas):
-        decimals = {".": ""} | decimals
+    marks = [*filter(None, units.pop()), *sorted(set(re.findall(r"['’\s]", "".join(found))))]
+    advice = []
+    for meaning, commas in comma_readings([match["digits"] for match in found.values()]).items():
+        changes = dict.fromkeys(marks, "") | commas
+        if all(read_number(changed(text, changes)) is not None for text in unread):
+            calls = "".join(f".str.replace({old!r}, {new!r})" for old, new in changes.items())
+            advice.append(assign(column, "{}.astype('string')" + calls) + meaning)
+    start = f"{column.holds(unread[0])}, which is not a plain number. Make it one with "
+    return start + ", or ".join(advice) if advice else None
 
-    def repair(changes: dict[str, str]) -> str:
-        calls = "".join(f".str.replace({old!r}, {new!r})" for old, new in changes.items())
-        return assign(column, "{}.astype('string')" + calls)
 
-    if not all(COMMA_THOUSANDS.fullmatch(number) for number in commas):
-        chosen = changes | decimals
-    else:
-        chosen = changes | thousands
-    if all(read_number(changed(text, chosen)) is None for text in unread):
-        return None
-    advice = repair(chosen)
-    if commas and chosen[","] == "" and not any(re.search(r"\.|,.*,", n) for n in digits):
-        advice += f" if the comma marks thousands, or {repair(changes | decimals)} if decimals"
-    return f"{column.holds(unread[0])}, which is not a plain number. Make it one with {advice}"
+def comma_readings(numbers: list[str]) -> dict[str, dict[str, str]]:
+    """What the commas in these numbers can mean, and the replacements for each meaning."""
+    commas, dots = ([number for number in numbers if mark in number] for mark in ",.")
+    thousands, decimals = {",": ""}, {",": "."}
+    if not commas:
+        return {"": {}}
+    if not all(map(COMMA_THOUSANDS.fullmatch, commas)):
+        dotted = dots and all(map(DOT_THOUSANDS.fullmatch, dots))
+        return {"": {".": ""} | decimals if dotted else decimals}
+    if dots or any(number.count(",") > 1 for number in commas):
+        return {"": thousands}
+    return {" if the comma marks thousands": thousands, " if it is a decimal comma": decimals}
 
 
 def changed(text: str, changes: dict[str, str]) -> str:
@@ -122,6 +124,8 @@ def strays(column: Column, values: Counter[str]) -> str | None:
     advice = f"{column.holds(odd[0])}, among numbers. Correct such cells ({count:,} in all)"
     if len(values) <= 10:
         return f"{advice}, or {keep_as_categories(column)}"
+    if count > values.total() / 10:
+        return f"{advice}, or {drop(column)}"
     emptied = assign(column, "pd.to_numeric({}, errors='coerce')")
     return f'{advice}, or empty them with {emptied} and pass empty="fill"'
 
