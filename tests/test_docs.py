@@ -14,8 +14,6 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_and_links(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    rows = (f"{i % 7 + i // 30 * 4},{i % 5 * 100},{'abc'[i // 30]}\n" for i in range(90))
-    Path("flowers.csv").write_text("length,weight,species\n" + "".join(rows), encoding="utf-8")
     text, namespace = page.read_text(encoding="utf-8"), {}
     for example in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(example, namespace)

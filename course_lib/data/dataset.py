@@ -11,6 +11,7 @@ import numpy as np
 
 from course_lib.checks import Array, require_count
 from course_lib.data.augment import Augmentation
+from course_lib.data.cells import storage_type
 from course_lib.data.layout import Pictures
 from course_lib.data.preparation import WITNESSES, Preparation, Step
 from course_lib.data.preprocessing import Preprocessor
@@ -79,7 +80,7 @@ class Dataset:
             if self.image_shape is None:
                 self.preparation = Preparation(Table.of_numbers(X))
             else:
-                read = Pictures(self.image_shape, X.dtype, float(X.max(initial=0)))
+                read = Pictures(self.image_shape, storage_type(X), float(X.max(initial=0)))
                 self.preparation = Preparation(read)
 
     @property
@@ -134,7 +135,7 @@ class Dataset:
         If it was this data set's last step, as when a cell is run twice, nothing changes.
         """
         ours = isinstance(preprocessor, Preprocessor)  # one of scikit-learn's works too
-        if ours and preprocessor.step in self.preparation.steps[-1:]:
+        if ours and preprocessor.as_step in self.preparation.steps[-1:]:
             return self
         fitted = copy.deepcopy(preprocessor.fit(self.train.X))  # safe from being fitted again
         step = Step(type(preprocessor).__name__, fitted.transform)

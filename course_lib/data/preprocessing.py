@@ -30,7 +30,7 @@ class Preprocessor:
     example_shape: tuple[int, ...] | None = None
     mixes_columns = False
     upstream: Upstream | None = None
-    step: Step | None = None  # the step of a data set that the present fit made
+    as_step: Step | None = None  # the step of a data set that the present fit made
 
     def learn(self, X: Array) -> None:
         raise NotImplementedError
@@ -44,14 +44,14 @@ class Preprocessor:
         if X.size == 0:
             raise ValueError(f"there is nothing to fit: X has shape {X.shape}")
         self.learn(X)
-        self.example_shape, self.upstream, self.step = X.shape[1:], None, None
+        self.example_shape, self.upstream, self.as_step = X.shape[1:], None, None
         if table:
             self.follow(Preparation(table), X)
         return self
 
     def follow(self, preparation: Preparation, rows: Array, step: Step | None = None) -> None:
         """Remember how the `rows` that were fitted had been made."""
-        self.upstream, self.step = Upstream(preparation, rows, type(self).__name__), step
+        self.upstream, self.as_step = Upstream(preparation, rows, type(self).__name__), step
 
     def transform(self, X: ArrayLike) -> Array:
         name = type(self).__name__

@@ -14,7 +14,7 @@ MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d\d|\d{4})(?![.\d])")
 DATE = re.compile(
     rf"{DAY_AND_MONTH.pattern}|(19|20)\d\d[-/](0?[1-9]|1[012])\b|\d{{4}}[-/.]\d\d?[-/.]\d"
-    rf"|(\d\d?[- ])?{MONTH}[- ](\d\d?,? )?\d{{4}}|\d\d?-{MONTH}-\d\d",
+    rf"|(\d\d?[- ])?{MONTH}[- ](\d\d?,?[- ])?\d{{4}}|\d\d?-{MONTH}-\d\d",
     re.IGNORECASE,
 )
 AMOUNT = re.compile(
@@ -31,7 +31,8 @@ def objection(column: Column) -> str | None:
     if column.declared_categories:
         return too_varied(column, values, MOST_CATEGORIES)
     return (
-        in_disguise(column)
+        unsplit(column, values)
+        or in_disguise(column)
         or strays(column, values)
         or too_varied(column, values, min(MOST_UNASKED, max(2, values.total() // 3)))
         or misspelt(column, values)
@@ -47,6 +48,17 @@ def filled(column: Column) -> Counter[str]:
     return Counter({text: n for text, n in column.counts.items() if not is_placeholder(text)})
 
 
+def unsplit(column: Column, values: Counter[str]) -> str | None:
+    """Whole lines of a file, whose separator was not the one expected."""
+    for separator in ";\t|":
+        if all(separator in text for text in [str(column.name), *values]):
+            return (
+                f"column {str(column.name)[:60]!r} seems to hold several columns. "
+                f"Read the file with `sep={separator!r}`"
+            )
+    return None
+
+
 def dates(column: Column, values: Counter[str]) -> str | None:
     if column.cells.dtype.kind == "m" or any(isinstance(c, timedelta) for c in column.cells):
         seconds = assign(column, "pd.to_timedelta({}).dt.total_seconds()")
@@ -57,7 +69,8 @@ def dates(column: Column, values: Counter[str]) -> str | None:
 
     def days(order: str = "") -> str:
         parsed = f"pd.to_datetime({{}}.astype('string'), format='mixed', utc=True{order}"
-        return assign(column, f"{parsed}, errors='coerce').map(pd.Timestamp.toordinal, 'ignore')")
+        counted = ".map(pd.Timestamp.to_julian_date, na_action='ignore')"
+        return assign(column, f"{parsed}, errors='coerce'){counted}")
 
     pairs = [(int(m[1]), int(m[3])) for text in found if (m := DAY_AND_MONTH.match(text))]
     day_first = days(", dayfirst=True")

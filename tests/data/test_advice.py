@@ -1,5 +1,6 @@
 """Each refusal's advice is followed here, by running the code in its message."""
 
+import io
 import re
 
 import numpy as np
@@ -13,7 +14,7 @@ from course_lib import data
 N = np.arange(60)
 Y = N % 3 // 2
 DAYS = pd.Series(pd.date_range("2021-01-01", periods=60, freq="5D"))
-ORDINALS = [day.toordinal() for day in DAYS]
+JULIAN = 2459215.5 + 5 * N  # the astronomers' count of days
 
 
 def follow(X, y=Y, choice=0):
@@ -63,21 +64,21 @@ def size(dataset):
         ([f"-${n * 100:,}.50" for n in N], 0, -N * 100 - 0.5),
         ([f"{n}%" for n in N], 0, N),
         ([f"−{n} kg" for n in N], 0, -N),
-        (DAYS, 0, ORDINALS),
-        (DAYS.dt.date, 0, ORDINALS),
-        (DAYS.dt.strftime("%Y-%m-%dT08:00"), 0, ORDINALS),
-        (DAYS.dt.strftime("%d/%m/%Y"), 0, ORDINALS),
-        (DAYS.dt.strftime("%m/%d/%y"), 0, ORDINALS),
-        (DAYS.dt.strftime("%d.%m.%Y"), 0, ORDINALS),
-        (DAYS.dt.strftime("%b %d, %Y"), 0, ORDINALS),
-        ([f"{n % 9 + 1}/1/2021" for n in N], 0, ORDINALS[0] + N % 9),
-        ([f"1/{n % 9 + 1}/2021" for n in N], 1, ORDINALS[0] + N % 9),
+        (DAYS, 0, JULIAN),
+        (DAYS.dt.date, 0, JULIAN),
+        (DAYS.dt.strftime("%Y-%m-%dT12:00"), 0, JULIAN + 0.5),
+        (DAYS.dt.strftime("%d/%m/%Y"), 0, JULIAN),
+        (DAYS.dt.strftime("%m/%d/%y"), 0, JULIAN),
+        (DAYS.dt.strftime("%d.%m.%Y"), 0, JULIAN),
+        (DAYS.dt.strftime("%b %d, %Y"), 0, JULIAN),
+        ([f"{n % 9 + 1}/1/2021" for n in N], 0, JULIAN[0] + N % 9),
+        ([f"1/{n % 9 + 1}/2021" for n in N], 1, JULIAN[0] + N % 9),
         (DAYS - DAYS[0], 0, N * 5 * 86400),
     ],
 )
 def test_dates_and_amounts_become_the_numbers_that_they_stand_for(column, choice, expected, form):
     dataset, X = follow(form(table(column)), choice=choice)
-    assert_allclose(dataset.prepare(X), np.column_stack([N, expected]))
+    assert_allclose(dataset.prepare(X), np.column_stack([N, expected]), rtol=1e-12)
 
 
 @pytest.mark.parametrize("cell", [None, "", "?", "n/a", "-", "12..5", "oops", np.inf, "inf"])
@@ -168,6 +169,15 @@ def test_real_classes_are_not_taken_for_slips(labels):
 def test_rows_and_labels_are_paired_by_index(X_rows, y_rows):
     dataset, _ = follow(table(N).iloc[X_rows], pd.Series(Y).iloc[y_rows])
     assert_array_equal(dataset.train.y, Y[dataset.train.X[:, 0].astype(int)])
+
+
+@pytest.mark.parametrize("separator", ";\t|")
+def test_a_file_with_another_separator_is_read_again(separator):
+    text = table(N * 2).to_csv(sep=separator, index=False)
+    with pytest.raises(ValueError) as refusal:
+        data.from_arrays(pd.read_csv(io.StringIO(text)), Y)
+    option = eval(f"dict({re.search('`(.+)`', str(refusal.value))[1]})")
+    assert data.from_arrays(pd.read_csv(io.StringIO(text), **option), Y).features == 2
 
 
 def test_a_photo_of_another_size_and_mode_is_converted():
