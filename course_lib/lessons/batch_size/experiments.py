@@ -129,7 +129,7 @@ def all_at_once(net: nn.Network, X: Array, y: Array) -> Array:
 
 
 def seconds_per_update(gradient: Gradient, dataset: data.Dataset, sizes: Sequence[int]) -> Array:
-    """The time for one update at each batch size, on one thread.
+    """The time for one update at each batch size, on one thread where NumPy allows it.
 
     Other programs can only add time, so this takes the best of several tries.
     """

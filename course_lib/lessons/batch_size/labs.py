@@ -16,6 +16,8 @@ from course_lib.ui import plots, theme
 from course_lib.ui.canvas import Update
 
 RateRule = Callable[[int, int, float, float], float]
+Rows = list[tuple[int, float, float]]  # each run's batch size, rate and final loss
+RATE_AXIS = 5e-4, 100
 
 
 def summary(trace: Trace) -> str:
@@ -91,6 +93,24 @@ def race_lab(dataset: data.Dataset) -> ui.Lab:
     )
 
 
+def sweep_caption(fixed: Rows, scaled: Rows) -> str:
+    if len(scaled) < len(SWEEP_SIZES):
+        return f"Training: {len(scaled)} of {len(SWEEP_SIZES)} batch sizes done."
+    rates = [lr for _, lr, _ in scaled]
+    if blown := [(size, lr) for size, lr, loss in scaled if loss == math.inf]:
+        caption = (
+            "The scaled rate first blows up at a batch of {:,}, where it is {:g}: the updates "
+            "overshoot, and the loss ends above where it began."
+        ).format(*blown[0])
+    else:
+        caption = f"No scaled run blew up. The highest rate was {max(rates):g}."
+    if count := sum(loss == math.inf for *_, loss in fixed):
+        caption += f" With the same rate for all, {count} of the runs blew up."
+    if min(rates) < RATE_AXIS[0] or max(rates) > RATE_AXIS[1]:
+        caption += " Rates beyond the left panel are drawn on its edge."
+    return caption
+
+
 def scaling_lab(dataset: data.Dataset, rule: RateRule | None = None) -> ui.Lab:
     """The loss after equal epochs at each batch size, with a fixed rate and with a scaled one.
 
@@ -113,9 +133,9 @@ def scaling_lab(dataset: data.Dataset, rule: RateRule | None = None) -> ui.Lab:
             ax.set(xscale="log", xlim=(8, 6500), xlabel="batch size")
             plots.log_ticks(ax, "x", SWEEP_SIZES)
             ax.grid()
-        rate_ax.set(yscale="log", ylim=(5e-4, 100), title="Learning rate")
+        rate_ax.set(yscale="log", ylim=RATE_AXIS, title="Learning rate")
         plots.log_ticks(rate_ax, "y", [0.001, 0.01, 0.1, 1, 10, 100])
-        loss_ax.set(ylim=(0, top + 0.15))
+        loss_ax.set(ylim=(0, top + 0.3))
         loss_ax.set_title(f"Training loss after {experiments.SWEEP_EPOCHS} epochs")
         lines = {
             name: [
@@ -124,26 +144,21 @@ def scaling_lab(dataset: data.Dataset, rule: RateRule | None = None) -> ui.Lab:
             ]
             for name, (color, marker) in styles.items()
         }
-        (crosses,) = loss_ax.plot([], [], "X", color=theme.RED, ms=9, label="blew up")
+        crosses = {
+            name: loss_ax.plot([], [], "X", color=color, ms=9)[0]
+            for name, (color, _) in styles.items()
+        }
+        loss_ax.plot([], [], "X", color=theme.BLACK, ms=9, label="blew up")
         plots.legend_below(figure)
 
-        def update(results: dict[str, list[tuple[int, float, float]]]) -> str:
-            for name, (rate_line, loss_line) in lines.items():
+        def update(results: dict[str, Rows]) -> str:
+            for row, (name, (rate_line, loss_line)) in enumerate(lines.items()):
                 sizes, rates, losses = np.reshape(results[name], (-1, 3)).T
-                rate_line.set_data(sizes, rates)
+                rate_line.set_data(sizes, rates.clip(*rate_ax.get_ylim()))
                 loss_line.set_data(sizes, losses)
-            failed = [n for rows in results.values() for n, _, loss in rows if loss == math.inf]
-            crosses.set_data(failed, [top] * len(failed))
-            rows = results[scaled]
-            if len(rows) < len(SWEEP_SIZES):
-                return f"Training: {len(rows)} of {len(SWEEP_SIZES)} batch sizes done."
-            for size, lr, loss in rows:
-                if loss == math.inf:
-                    return (
-                        f"The scaled rate first blows up at a batch of {size:,}, where it is "
-                        f"{lr:g}: the updates overshoot, and the loss ends above where it began."
-                    )
-            return f"No scaled run blew up. The highest rate was {max(r[1] for r in rows):g}."
+                failed = sizes[losses == math.inf]
+                crosses[name].set_data(failed, np.full(len(failed), top + 0.15 * row))
+            return sweep_caption(*results.values())
 
         return update
 

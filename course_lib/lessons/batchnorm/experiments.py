@@ -33,6 +33,12 @@ def make_net(
     return net
 
 
+def standardise(x: Array) -> tuple[Array, Array]:
+    """The first half of the forward pass: x_hat, and each column's spread s."""
+    s = np.sqrt(x.var(axis=0) + 1e-5)
+    return (x - x.mean(axis=0)) / s, s
+
+
 def norm_layers(net: nn.Network) -> list[nn.BatchNorm]:
     return [layer for layer in net.layers if isinstance(layer, nn.BatchNorm)]
 

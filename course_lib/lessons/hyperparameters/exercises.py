@@ -2,21 +2,19 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from numbers import Integral
+from typing import Any, Literal
 
 import numpy as np
 
 from course_lib import data, ui
 from course_lib.checks import Array
-from course_lib.lessons.hyperparameters import experiments
-from course_lib.search import Results
-from course_lib.ui import Mistake, Verdict
+from course_lib.lessons.hyperparameters import experiments, mistakes
+from course_lib.lessons.hyperparameters.experiments import Range, log_uniform
+from course_lib.lessons.hyperparameters.mistakes import TestScore
+from course_lib.ui import Move, Verdict
 from course_lib.ui.behaviour import Case
 from course_lib.ui.limits import POSITIVE
-
-
-def log_uniform(low: float, high: float, n: int, rng: np.random.Generator) -> Array:
-    return 10 ** rng.uniform(np.log10(low), np.log10(high), size=n)
 
 
 def watch_draws(sample: Callable[..., Any], low: float, high: float, n: int) -> dict[str, Any]:
@@ -27,14 +25,19 @@ def watch_draws(sample: Callable[..., Any], low: float, high: float, n: int) -> 
         for _ in range(2)
     )
     if draws.shape != (n,):
-        raise ui.BrokenPromise(f"Return an array of shape ({n},), not {draws.shape}: use size=n.")
-    low, high = low * (1 - 1e-9), high * (1 + 1e-9)  # 10.0 ** -5 can round to just below 1e-5
+        got = f"shape {draws.shape}" if draws.ndim else "one value"
+        raise ui.BrokenPromise(f"Return all n draws, in shape ({n},). This gives {got}.")
+    low, high = low * (1 - 1e-6), high * (1 + 1e-6)  # 10.0 ** -5 can round to just below 1e-5
     fifths = np.histogram(draws, np.geomspace(low, high, 6))[0] / n
+    positions = np.log(np.sort(draws) / low) / np.log(high / low)
+    unevenness = np.abs(positions - np.linspace(0, 1, n)).max()  # by chance, about 0.01
     return {
         "share of draws below low": np.mean(draws < low).round(1),
         "share of draws above high": np.mean(draws > high).round(1),
         "share in each fifth of the range, on a log scale": fifths.round(1),
+        "every draw lies in the range": np.all((low <= draws) & (draws <= high)),
         "the draws take many different values": len(np.unique(draws)) > 100,
+        "the draws are evenly spread on a log scale": unevenness < 0.03,
         "the values change from call to call": not np.array_equal(np.sort(draws), np.sort(again)),
     }
 
@@ -45,43 +48,9 @@ sampler = ui.CodeExercise(
     cases=lambda rng: [
         {"low": 1e-5, "high": 1.0, "n": 10_000},
         {"low": 0.003, "high": 0.2, "n": 10_000},
+        {"low": 2.0, "high": 50.0, "n": 12_000},
     ],
-    mistakes=[
-        Mistake(
-            "the values are uniform",
-            "Nine draws in ten land in the top decade. Draw the exponent uniformly instead.",
-            lambda low, high, n, rng: rng.uniform(low, high, n),
-        ),
-        Mistake(
-            "the ends are used as exponents",
-            "`low` and `high` are values, such as 0.001. The exponent runs between their "
-            "logarithms.",
-            lambda low, high, n, rng: 10 ** rng.uniform(low, high, n),
-            lambda low, high, n, rng: np.exp(rng.uniform(low, high, n)),
-        ),
-        Mistake(
-            "the exponents are returned",
-            "You have drawn the exponents. Now turn them back into values.",
-            lambda low, high, n, rng: np.log10(log_uniform(low, high, n, rng)),
-        ),
-        Mistake(
-            "two bases are mixed",
-            "`np.log` is undone by `np.exp`, and `np.log10` by `10 **`. Either pair works.",
-            lambda low, high, n, rng: 10 ** np.log(log_uniform(low, high, n, rng)),
-            lambda low, high, n, rng: np.exp(np.log10(log_uniform(low, high, n, rng))),
-        ),
-        Mistake(
-            "the exponents are whole numbers",
-            "That gives only powers of ten. Use `rng.uniform`, so that the exponent can be -2.37.",
-            lambda low, high, n, rng: 10.0 ** rng.integers(np.log10(low), np.log10(high), n),
-            lambda low, high, n, rng: 10 ** np.floor(np.log10(log_uniform(low, high, n, rng))),
-        ),
-        Mistake(
-            "the values are evenly spaced",
-            "The scale is right, but this is a grid. Draw the exponents from `rng`.",
-            lambda low, high, n, rng: np.geomspace(low, high, n),
-        ),
-    ],
+    mistakes=mistakes.SAMPLER,
     hints=[
         "For 0.001 to 10, the exponent runs from -3 to 1. Which function gives those numbers?",
         "`rng.uniform(a, b, size=n)` draws n numbers between a and b.",
@@ -91,52 +60,32 @@ sampler = ui.CodeExercise(
 
 
 def edge(best: float, low: float, high: float) -> int:
-    position = math.log(best / low) / math.log(high / low)
-    return -1 if position < 0.1 else 1 if position > 0.9 else 0
-
-
-def side(position: float) -> int:
-    return (position > 0.9) - (position < 0.1)
+    position = np.log10(best / low) / np.log10(high / low)
+    if position < 0.1:
+        return -1
+    return 1 if position > 0.9 else 0
 
 
 def edge_cases(rng: np.random.Generator) -> list[Case]:
-    searches = [(best, 1e-5, 1.0) for best in (0.003, 0.95, 2e-5, 0.5, 0.2, 5e-5, 1e-5, 1.0)]
-    searches += [(best, 0.02, 0.2) for best in (0.022, 0.03, 0.12, 0.17)]
-    return [dict(zip(("best", "low", "high"), search, strict=True)) for search in searches]
+    """Winners on both sides of each edge's border, but never on it."""
+    winners = {
+        (1e-5, 1.0): (0.003, 0.95, 2e-5, 0.35, 0.28, 2.8e-5, 3.5e-5, 1e-5, 1.0),
+        (0.02, 0.2): (0.0245, 0.026, 0.155, 0.165),
+        (4.0, 4000.0): (7.0, 9.0, 1800.0, 2200.0),
+        (0.4, 0.7): (0.5,),
+    }
+    return [
+        {"best": best, "low": low, "high": high}
+        for (low, high), bests in winners.items()
+        for best in bests
+    ]
 
 
 edge_rule = ui.CodeExercise(
     reference=edge,
     observer=ui.returns("edge"),
     cases=edge_cases,
-    mistakes=[
-        Mistake(
-            "measured on a linear scale",
-            "On a linear scale 0.003 is at the very bottom of 1e-5 to 1. On the scale that was "
-            "searched it is in the middle. Take logarithms of all three numbers first.",
-            lambda best, low, high: side((best - low) / (high - low)),
-            lambda best, low, high: side(best / high),
-        ),
-        Mistake(
-            "only the very ends count",
-            "A random draw almost never lands exactly on an end. Use the outer tenth.",
-            lambda best, low, high: (best >= high) - (best <= low),
-        ),
-        Mistake(
-            "the edge ignores the range's width",
-            "The edge is a tenth of the range's width on a log scale: half a decade, if the "
-            "range has five.",
-            lambda best, low, high: (best > 0.9 * high) - (best < 1.1 * low),
-            lambda best, low, high: (best > high / 10) - (best < low * 10),
-            lambda best, low, high: (best > high / 10**0.1) - (best < low * 10**0.1),
-        ),
-        Mistake(
-            "the sides are swapped or merged",
-            "Return -1 at the low edge and 1 at the high edge.",
-            lambda best, low, high: -edge(best, low, high),
-            lambda best, low, high: abs(edge(best, low, high)),
-        ),
-    ],
+    mistakes=mistakes.EDGE,
     hints=[
         "First find how far along the log scale `best` lies: 0 at `low`, and 1 at `high`.",
         "It is the distance from log(low) to log(best), as a share of that to log(high).",
@@ -146,44 +95,63 @@ edge_rule = ui.CodeExercise(
 
 TARGET = 0.72
 MIN_WIDTH = 3
-GOOD_FAINT_RATE = 0.6  # the middle of the plateau
 
 
 def judge_ranges(answer: dict[str, Any], seed: int) -> Verdict:
     for name, ends in answer.items():
-        is_pair = isinstance(ends, tuple | list) and len(ends) == 2
-        if not (is_pair and all(POSITIVE.allows(end) for end in ends)):
+        is_pair = isinstance(ends, tuple | list) or np.ndim(ends) == 1
+        if is_pair and any(end is ... for end in ends):
+            raise NotImplementedError
+        if not (is_pair and len(ends) == 2 and all(POSITIVE.allows(end) for end in ends)):
             return Verdict("wrong", f"Give {name} as two numbers above 0: (lowest, highest).")
         if ends[1] < ends[0]:
             return Verdict("wrong", f"Give the lowest {name} first.", mistake="ends swapped")
         if ends[1] < 0.999 * MIN_WIDTH * ends[0]:
-            advice = f"The highest {name} must be at least {MIN_WIDTH} times the lowest."
-            return Verdict("wrong", advice, mistake="too narrow")
+            rule = f"The highest {name} must be at least {MIN_WIDTH} times the lowest."
+            return Verdict("wrong", rule, "", "too narrow", [Move("raise", f"highest {name}")])
     faint = experiments.faint(data.fashion_mnist(14).subset(val=experiments.LAB_VAL))
-
-    def search(l2: experiments.Range) -> Results:
-        steps = experiments.TRIAL_STEPS
-        *_, results = experiments.budget_search(faint, answer["lr"], l2, steps, seed=seed)
-        return results
-
-    median = experiments.typical_accuracy(search(answer["l2"]))
+    lr, l2 = answer["lr"], answer["l2"]
+    *_, results = experiments.budget_search(faint, lr, l2, experiments.TRIAL_STEPS, seed=seed)
+    median = experiments.typical_accuracy(results)
     reached = f"The median trial scores {median:.1%}."
     if median >= TARGET:
         return Verdict("passed", f"{reached} {narrow_down.lesson}")
-    unpenalised = search((1e-9, 1e-8))  # the same rates, to tell the two causes apart
-    if experiments.typical_accuracy(unpenalised) >= TARGET:
-        advice = "These rates would do with a weaker penalty. Move the L2 range down."
-        return Verdict("wrong", f"{reached} {advice}", mistake="L2 too strong")
-    poor = [each for each in unpenalised.trials if (each.val_accuracy or 0) < TARGET]
-    if np.median([each.settings["lr"] for each in poor]) < GOOD_FAINT_RATE:
-        advice = "Most of the poor trials learn too slowly. Move the rates up."
-        return Verdict("wrong", f"{reached} {advice}", mistake="rates too low")
-    advice = "Most of the poor trials overshoot. Move the rates down."
-    return Verdict("wrong", f"{reached} {advice}", mistake="rates too high")
+    mistake, measured, moves = probe_ranges(faint, lr, l2, seed)
+    return Verdict("wrong", f"{reached} {measured}", mistake=mistake, moves=moves)
+
+
+def probe_ranges(
+    faint: data.Dataset, lr: Range, l2: Range, seed: int
+) -> tuple[str, str, list[Move]]:
+    """Blame the end at which one trial scores least, while its other setting does no harm."""
+    good_rate = math.sqrt(math.prod(narrow_down.reference["lr"]))
+
+    def score(rate: float, penalty: float = 0.0) -> float:
+        return experiments.short_trial(faint, seed, lr=rate, l2=penalty).val_accuracy or 0
+
+    slow, fast = (score(end) for end in (min(lr[0], good_rate), max(lr[1], good_rate)))
+    penalised = score(good_rate, l2[1])
+    if penalised < min(slow, fast):
+        measured = f"Even at a good rate, an L2 strength of {l2[1]:g} scores {penalised:.1%}."
+        return "L2 too strong", measured, shift("lower", "l2", l2)
+    if slow < fast:
+        measured = f"Even with no penalty, a rate of {lr[0]:g} reaches only {slow:.1%} in time."
+        return "rates too low", measured, shift("raise", "lr", lr)
+    outcome = f"scores {fast:.1%}" if fast else "is abandoned"
+    measured = f"Even with no penalty, a trial at a rate of {lr[1]:g} overshoots and {outcome}."
+    return "rates too high", measured, shift("lower", "lr", lr)
+
+
+def shift(verb: Literal["raise", "lower"], name: str, ends: Range) -> list[Move]:
+    """Move the end that trails, and the other too unless the range has room to shrink."""
+    order = ["lowest", "highest"] if verb == "raise" else ["highest", "lowest"]
+    has_room = ends[1] > 4 * MIN_WIDTH * ends[0]
+    return [Move(verb, f"{end} {name}") for end in order[: 1 if has_room else 2]]
 
 
 narrow_down = ui.TargetExercise(
     reference={"lr": (0.3, 1.2), "l2": (1e-6, 1e-4)},
+    variable="ranges",
     judge=judge_ranges,
     hints=[
         "Start from the widest ranges, and see where the middle panel peaks.",
@@ -194,8 +162,15 @@ narrow_down = ui.TargetExercise(
 )
 
 
-def report(val_scores: Array, test_score: Callable[[int], float]) -> float:
-    winner = int(np.nanargmax(val_scores))
+def report(val_scores: Array, test_score: TestScore) -> float:
+    finished = [i for i, score in enumerate(val_scores) if not np.isnan(score)]
+    winner = max(finished, key=lambda i: val_scores[i])
+    return test_score(winner)
+
+
+def planted_report(val_scores: Array, test_score: TestScore) -> float:
+    finished = [i for i, score in enumerate(val_scores) if not np.isnan(score)]
+    winner = max(finished, key=test_score)
     return test_score(winner)
 
 
@@ -203,61 +178,32 @@ def watch_report(function: Callable[..., Any], val_scores: Array, on_test: Array
     """Hand over the test scores one at a time, and note which are asked for."""
     tested = set()
 
-    def test_score(trial: int) -> float:
-        tested.add(int(trial))
-        return on_test[trial]
+    def test_score(i: int) -> float:
+        if not isinstance(i, Integral):
+            raise ui.BrokenPromise(f"`test_score` takes one trial's number, but it got {i}.")
+        tested.add(int(i))
+        return on_test[i]
 
     seen = ui.returns("reported score")(function, val_scores=val_scores, test_score=test_score)
     return {**seen, "more than one trial is tested": len(tested) > 1}
 
 
-def best_on_test(val_scores: Array, test_score: Callable[[int], float]) -> float:
-    return max(test_score(int(i)) for i in np.flatnonzero(~np.isnan(val_scores)))
-
-
-def peek_then_report(val_scores: Array, test_score: Callable[[int], float]) -> float:
-    best_on_test(val_scores, test_score)
-    return report(val_scores, test_score)
-
-
 def report_cases(rng: np.random.Generator) -> list[Case]:
-    return [
-        {"val_scores": np.array([0.84, 0.81]), "on_test": np.array([0.80, 0.82])},
-        {"val_scores": np.array([np.nan, 0.7, 0.85]), "on_test": np.array([0.1, 0.69, 0.83])},
-        {"val_scores": rng.uniform(0.8, 0.85, 6), "on_test": rng.uniform(0.8, 0.85, 6)},
+    searches = [
+        ([0.84, 0.81], [0.80, 0.82]),
+        ([np.nan, 0.7, 0.85], [0.1, 0.69, 0.83]),
+        ([np.nan, 0.6, 0.83, 0.82, 0.75], [0.1, 0.61, 0.79, 0.84, 0.72]),
+        rng.uniform(0.8, 0.85, (2, 6)),
     ]
+    return [{"val_scores": np.array(val), "on_test": np.array(test)} for val, test in searches]
 
 
 report_bug = ui.CodeExercise(
     reference=report,
-    planted=best_on_test,
+    planted=planted_report,
     observer=watch_report,
     cases=report_cases,
-    mistakes=[
-        Mistake(
-            "an abandoned trial wins",
-            "The right split chooses now, but `np.argmax` takes NaN for the largest value. Leave "
-            "those trials out, or use `np.nanargmax`.",
-            lambda val, test: test(np.argmax(val)),
-        ),
-        Mistake(
-            "the validation score is reported",
-            "That score chose the winner, so it includes the winner's luck. Report its test score.",
-            lambda val, test: np.nanmax(val),
-        ),
-        Mistake(
-            "the losers are tested too",
-            "The number is right, but test scores that you have seen will steer your next "
-            "search. Call `test_score` for the winner alone.",
-            peek_then_report,
-        ),
-        Mistake(
-            "the position is from a shorter list",
-            "Leaving out the abandoned trials renumbers the rest. `test_score` needs the "
-            "winner's original number.",
-            lambda val, test: test(np.argmax(val[~np.isnan(val)])),
-        ),
-    ],
+    mistakes=mistakes.REPORT,
     hints=[
         "Which split decides the winner here?",
         "Find the winner's number from `val_scores` alone. Then call `test_score` once.",

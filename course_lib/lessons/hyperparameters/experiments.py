@@ -39,6 +39,10 @@ def build(
     return nn.mlp(sizes, l2=l2, keep_prob=keep_prob, seed=seed), optim.Momentum(lr, momentum)
 
 
+def log_uniform(low: float, high: float, n: int, rng: np.random.Generator) -> Array:
+    return 10 ** rng.uniform(np.log10(low), np.log10(high), size=n)
+
+
 def run_to_end(
     dataset: data.Dataset, steps: int, seed: int = 0, every: int | None = None, **settings: float
 ) -> Run:

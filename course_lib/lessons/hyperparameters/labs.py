@@ -17,6 +17,7 @@ from course_lib.ui import plots, theme
 from course_lib.ui.canvas import Update
 
 RATES, L2S = (1e-5, 10.0), (1e-6, 1.0)  # the widest ranges on offer
+LABELS = {"lr": "rate", "l2": "L2"}
 STAR: dict[str, Any] = {"marker": "*", "ms": 15, "color": theme.RED, "mec": "white", "ls": ""}
 
 
@@ -51,7 +52,8 @@ def grid_lab(dataset: data.Dataset) -> ui.Lab:
         histogram = best_ax.stairs(np.zeros(44), bins, fill=True, label="random searches")
         grid_line = best_ax.axvline(top, color=theme.ORANGE, lw=2.5, label="the grid")
         best_ax.set(xlim=bins[[0, -1]], ylim=(0, experiments.REPLAYS), ylabel="searches")
-        best_ax.set(title=f"{experiments.REPLAYS} random searches", xlabel="best accuracy found")
+        best_ax.set_title(f"{experiments.REPLAYS} random searches")
+        best_ax.set_xlabel("best accuracy found\n(the first bar includes all below it)")
         plots.percent_ticks(best_ax, "x")
         plots.legend_below(figure)
 
@@ -88,10 +90,22 @@ def grid_lab(dataset: data.Dataset) -> ui.Lab:
     )
 
 
-def in_order(one: float, other: float) -> Range:
+def in_order(ends: Range) -> Range:
     """A range from two sliders, which may have crossed or met."""
-    low, high = sorted([one, other])
+    low, high = sorted(ends)
     return low, max(high, low * 1.001)
+
+
+def range_notes(results: Results, sliders: dict[str, Range]) -> Iterator[str]:
+    """What to know of each range: that its sliders have crossed or met, or its winner's edge."""
+    for name, (low, high) in sliders.items():
+        label = LABELS[name]
+        if low > high:
+            yield f"Your lowest {label} is above your highest, so we search {high:g} to {low:g}."
+        if low == high:
+            yield f"Every trial has the same {label}, {low:g}."
+        elif results.complete and (side := results.edges.get(name)):
+            yield f"The best {label} is at the {side} edge: a better one may lie beyond."
 
 
 def search_caption(results: Results) -> str:
@@ -108,7 +122,7 @@ def search_caption(results: Results) -> str:
             f" Best {best.val_accuracy:.1%}, at rate {best.settings['lr']:.2g} and L2 "
             f"{best.settings['l2']:.2g}. Median trial {experiments.typical_accuracy(results):.1%}."
         )
-    return " ".join([caption, *results.notices]) if results.complete else caption
+    return caption
 
 
 def budget_lab(dataset: data.Dataset) -> ui.Lab:
@@ -124,9 +138,11 @@ def budget_lab(dataset: data.Dataset) -> ui.Lab:
         momentum: float,
         pictures: str,
         draw: int,
-    ) -> Iterator[Results]:
-        lr, l2 = in_order(lr_low, lr_high), in_order(l2_low, l2_high)
-        return experiments.budget_search(problems[pictures], lr, l2, steps, momentum, draw - 1)
+    ) -> Iterator[tuple[Results, dict[str, Range]]]:
+        sliders = {"lr": (lr_low, lr_high), "l2": (l2_low, l2_high)}
+        lr, l2 = map(in_order, sliders.values())
+        search = experiments.budget_search(problems[pictures], lr, l2, steps, momentum, draw - 1)
+        return ((results, sliders) for results in search)
 
     def picture(figure: Figure) -> Update:
         plane, by_rate, by_l2 = figure.subplots(1, 3)
@@ -157,7 +173,8 @@ def budget_lab(dataset: data.Dataset) -> ui.Lab:
         ]
         plots.legend_below(figure)
 
-        def update(results: Results) -> str:
+        def update(result: tuple[Results, dict[str, Range]]) -> str:
+            results, sliders = result
             lr, l2 = ((each.low, each.high - each.low) for each in results.space.values())
             spans = (lr, l2), (lr, (-1, 2)), (l2, (-1, 2))
             for box, ((left, width), (bottom, height)) in zip(boxes, spans, strict=True):
@@ -169,7 +186,7 @@ def budget_lab(dataset: data.Dataset) -> ui.Lab:
                 views = (rates, l2s), (rates, scores), (l2s, scores)
                 for lines, view in zip(marks, views, strict=True):
                     lines[kind].set_data(*view)
-            return search_caption(results)
+            return " ".join([search_caption(results), *range_notes(results, sliders)])
 
         return update
 
