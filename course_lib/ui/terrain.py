@@ -26,7 +26,7 @@ def mark_start_and_minima(ax: Axes, landscape: Landscape) -> None:
     """Frame the landscape, with a dot at the start and a star at each minimum."""
     ax.plot(*landscape.start, "o", color=theme.BLACK, ms=6, zorder=theme.ON_TOP)
     # The star is hollow, so that a path that has settled inside it still shows.
-    star: dict[str, Any] = {"ms": 14, "mfc": "none", "mec": theme.BLACK, "mew": 1.1}
+    star: dict[str, Any] = {"ms": 17, "mfc": "none", "mec": theme.BLACK, "mew": 0.9}
     ax.plot(*np.transpose(landscape.minima), "*", zorder=theme.ON_TOP, **star)
     ax.set(xlim=landscape.xlim, ylim=landscape.ylim, xlabel="$x_1$", ylabel="$x_2$")
 

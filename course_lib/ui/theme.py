@@ -70,10 +70,12 @@ def optimizer_color(name: str) -> str:
 
 
 def optimizer_colors(names: Sequence[str]) -> list[str]:
-    """A colour for each rule in one picture: its usual one, or a spare one if that is taken."""
-    usual = [optimizer_color(name) for name in names]
-    spare = cycle([color for color in COLORS if color not in usual] or COLORS)
-    return [next(spare) if color in usual[:i] else color for i, color in enumerate(usual)]
+    """A colour for each rule in one picture: its usual one if that is free, or else a spare."""
+    usual = [OPTIMIZER_COLORS.get(name) for name in names]
+    spare = cycle([color for color in COLORS[::-1] if color not in usual])
+    return [
+        color if color and color not in usual[:i] else next(spare) for i, color in enumerate(usual)
+    ]
 
 
 def dpi() -> float:
