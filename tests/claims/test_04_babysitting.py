@@ -67,6 +67,18 @@ def test_twenty_examples_are_memorised_whatever_their_labels(fashion14, seed):
     assert true.val_accuracy > 0.4 and random.val_accuracy < 0.25
 
 
+def test_twenty_examples_are_memorised_though_no_gradient_reaches_the_hidden_layers(
+    fashion14, seed
+):
+    def blocked_relu(x):
+        return np.maximum(x, 0), np.zeros_like
+
+    net = experiments.make_net(fashion14, seed, activation=blocked_relu)
+    before = net.tensors["linear1.W"].copy()
+    run = experiments.overfit_twenty(experiments.Setup(net, fashion14, optim.Momentum(0.03)), seed)
+    assert run.train_accuracy == 1 and np.array_equal(net.tensors["linear1.W"], before)
+
+
 def test_the_four_shapes_of_a_loss_curve(dashboard):
     drop = {lr: LN_10 - np.mean(dashboard(lr).losses[380:400]) for lr in (1e-6, 1e-4, 0.01)}
     assert abs(drop[1e-6]) < 0.06 and 0.3 < drop[1e-4] < 1 and drop[0.01] > 1.7

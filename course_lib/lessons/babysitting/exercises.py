@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from course_lib import data, finish, nn, ui
 from course_lib.checks import Array
-from course_lib.lessons.babysitting import experiments
-from course_lib.ui import Mistake, Verdict
+from course_lib.lessons.babysitting import experiments, mistakes
+from course_lib.lessons.babysitting.experiments import GAP_STEPS
+from course_lib.ui import Move, Verdict
 from course_lib.ui.behaviour import Case
 
 
@@ -28,54 +30,10 @@ def loss_cases(rng: np.random.Generator) -> list[Case]:
 
 loss = ui.CodeExercise(
     reference=cross_entropy,
+    off_limits=[nn.softmax_cross_entropy],
     observer=ui.returns("loss"),
     cases=loss_cases,
-    mistakes=[
-        Mistake(
-            "sum for mean",
-            "A summed loss, and its gradient, grow with the batch: with 128 examples your first "
-            "loss would be 295, not 2.3. Divide by the number of rows.",
-            lambda p, y: cross_entropy(p, y) * len(y),
-        ),
-        Mistake(
-            "the minus sign is missing",
-            "The logarithm of a probability is negative, and a loss should be positive.",
-            lambda p, y: -cross_entropy(p, y),
-        ),
-        Mistake(
-            "wrong logarithm",
-            "Use the natural logarithm, `np.log`.",
-            lambda p, y: cross_entropy(p, y) / math.log(2),
-            lambda p, y: cross_entropy(p, y) / math.log(10),
-        ),
-        Mistake(
-            "every row is scored on every label",
-            "`probs[:, labels]` takes whole columns. To take one entry from each row, index with "
-            "two arrays: the row numbers and the labels.",
-            lambda p, y: -np.log(p[:, y]).mean(),
-            lambda p, y: -np.log(p[:, y]).sum() / len(y),
-        ),
-        Mistake(
-            "divided by the number of classes too",
-            "Each row has one term, so the mean is over rows, not over all entries.",
-            lambda p, y: cross_entropy(p, y) / p.shape[1],
-        ),
-        Mistake(
-            "the mean comes before the logarithm",
-            "Take the logarithm of each probability first, and then average.",
-            lambda p, y: -np.log(p[np.arange(len(y)), y].mean()),
-        ),
-        Mistake(
-            "softmax applied twice",
-            "`probs` already holds probabilities. Take their logarithm as they are.",
-            lambda p, y: cross_entropy(nn.softmax(p), y),
-        ),
-        Mistake(
-            "no mean",
-            "You return one loss for each example. Average them into one number.",
-            lambda p, y: -np.log(p[np.arange(len(y)), y]),
-        ),
-    ],
+    mistakes=mistakes.LOSS,
     hints=[
         "First collect one number from each row: the probability that it gave to its own label.",
         "`probs[[0, 1], [2, 0]]` is `[probs[0, 2], probs[1, 0]]`.",
@@ -89,49 +47,48 @@ def shuffled(X: Array, y: Array, rng: np.random.Generator) -> tuple[Array, Array
     return X[order], y[order]
 
 
+def planted_shuffle(X: Array, y: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    return rng.permutation(X), rng.permutation(y)
+
+
+SHUFFLES = 150  # so many that a fair shuffle of 8 rows fails less than once in a million checks
+
+
 def watch_shuffle(shuffle: Callable[..., Any], X: Array, y: Array) -> dict[str, Any]:
     """Any shuffle will do, so look at what must be true of all of them."""
-    rng, pairs = np.random.default_rng(0), dict(zip(X[:, 0], y, strict=True))
-    results = [ui.returns("X", "y")(shuffle, X=X, y=y, rng=rng) for _ in range(20)]
-    if any(np.shape(result["X"]) != X.shape for result in results):
-        raise ui.BrokenPromise("X came back in another shape. Note that rng.shuffle returns None.")
-    orders = [np.asarray(result["X"])[:, 0] for result in results]
+    rng, place = np.random.default_rng(0), {tuple(row): i for i, row in enumerate(X)}
+    orders, paired = [], True
+    for _ in range(SHUFFLES):
+        rows, labels = map(np.asarray, ui.returns("X", "y")(shuffle, X=X, y=y, rng=rng).values())
+        if (rows.shape, labels.shape) != (X.shape, y.shape):
+            raise ui.BrokenPromise(
+                f"It must return X and then y, with shapes {X.shape} and {y.shape}, but the shapes "
+                f"are {rows.shape} and {labels.shape}."
+                + " Note that `rng.shuffle` returns None."
+                * (rows.ndim in (0, 3))
+            )
+        order = [place.get(tuple(row), -1) for row in rows]
+        if -1 in order:
+            raise ui.BrokenPromise("Some rows are not rows of X. Each must move as a whole.")
+        orders.append(tuple(order))
+        paired &= np.array_equal(labels, y[order])
+    # A fair shuffle seldom repeats an order, and in time puts each row in each place.
+    is_fresh = len(set(orders)) > 0.9 * SHUFFLES
+    goes_anywhere = all(len(set(rows)) == len(y) for rows in zip(*orders, strict=True))
     return {
-        "each row appears once": all(sorted(order) == sorted(pairs) for order in orders),
-        "each row keeps its label": all(
-            [pairs.get(first) for first in order] == list(result["y"])
-            for order, result in zip(orders, results, strict=True)
-        ),
-        "the order changes from call to call": len({tuple(order) for order in orders}) > 1,
+        "each row appears once": all(len(set(order)) == len(y) for order in orders),
+        "each row keeps its label": paired,
+        "the order changes from call to call": len(set(orders)) > 1,
+        "any order can come up": is_fresh and goes_anywhere,
     }
-
-
-def with_replacement(X: Array, y: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    rows = rng.integers(len(y), size=len(y))
-    return X[rows], y[rows]
 
 
 shuffle_bug = ui.CodeExercise(
     reference=shuffled,
-    planted=lambda X, y, rng: (rng.permutation(X), rng.permutation(y)),
+    planted=planted_shuffle,
     observer=watch_shuffle,
-    cases=lambda rng: [
-        {"X": np.array([[10.0], [20.0], [30.0]]), "y": np.array([1, 2, 3])},
-        {"X": rng.normal(size=(8, 2)), "y": rng.integers(3, size=8)},
-    ],
-    mistakes=[
-        Mistake(
-            "the same order every time",
-            "The labels are right now, but the order has to be new on each call. Draw it from "
-            "the `rng` that you are given.",
-            lambda X, y, rng: (X, y),
-        ),
-        Mistake(
-            "rows are drawn with replacement",
-            "Some rows come twice and others never. Use `rng.permutation`.",
-            with_replacement,
-        ),
-    ],
+    cases=lambda rng: [{"X": np.arange(16.0).reshape(8, 2), "y": rng.permutation(8) % 5}],
+    mistakes=mistakes.SHUFFLE,
     hints=[
         "How many random orders does the function draw, and how many should it?",
         "`rng.permutation(n)` gives the numbers 0 to n - 1 in a random order. Use them as indices.",
@@ -142,7 +99,15 @@ shuffle_bug = ui.CodeExercise(
 
 
 def should_stop(losses: list[float]) -> bool:
-    return not losses[-1] <= 3 * losses[0]  # every comparison with NaN is False
+    return not np.isfinite(losses[-1]) or losses[-1] > 3 * losses[0]
+
+
+def watch_rule(rule: Callable[..., Any], losses: list[float]) -> dict[str, Any]:
+    """The dashboard asks `if rule(losses)`, so None counts as False."""
+    answer = rule(losses)
+    if isinstance(answer, str) or np.ndim(answer) > 0:
+        raise ui.BrokenPromise(f"It must return True or False, but it returns {answer!r}.")
+    return {"stop": answer if answer is ... else bool(answer)}
 
 
 def stop_cases(rng: np.random.Generator) -> list[Case]:
@@ -154,8 +119,12 @@ def stop_cases(rng: np.random.Generator) -> list[Case]:
         [2.3, math.inf],
         [2.3, math.nan],
         [0.7, 2.5],
+        [2.0, 6.0],
+        [first, first + 1],
         [2.3, 5.0, 10.0],
         [2.3, 0.1, 0.5],
+        [2.3, 1.5, 0.9, 7.2],
+        [2.3, 1.5, 0.9, math.nan],
         [first, first / 2, first * 2.9],
         [first, first * 2, first * 3.1],
     ]
@@ -164,36 +133,9 @@ def stop_cases(rng: np.random.Generator) -> list[Case]:
 
 stop_rule = ui.CodeExercise(
     reference=should_stop,
-    observer=ui.returns("stop"),
+    observer=watch_rule,
     cases=stop_cases,
-    mistakes=[
-        Mistake(
-            "NaN slips through",
-            "`nan > 7` is False, like every comparison with NaN, so your rule lets the worst runs "
-            "go on. Test for it with `np.isnan`.",
-            lambda losses: losses[-1] > 3 * losses[0],
-        ),
-        Mistake(
-            "compared with a recent loss",
-            "Late in a healthy run, one hard batch can cost three times as much as an easy one. "
-            "Compare with the first loss, `losses[0]`.",
-            lambda losses: losses[-1] > 3 * losses[-2:][0],
-            lambda losses: not losses[-1] <= 3 * losses[-2:][0],
-            lambda losses: losses[-1] > 3 * min(losses),
-            lambda losses: not losses[-1] <= 3 * min(losses),
-        ),
-        Mistake(
-            "the first loss is taken to be 2.3",
-            "That holds only for ten classes and no L2 penalty. Read it from `losses[0]`.",
-            lambda losses: losses[-1] > 6.9,
-            lambda losses: not losses[-1] <= 6.9,
-        ),
-        Mistake(
-            "the answer is reversed",
-            "Return True when the run should stop.",
-            lambda losses: not should_stop(losses),
-        ),
-    ],
+    mistakes=mistakes.STOP,
     hints=[
         "You need only `losses[0]` and `losses[-1]`.",
         "Try `float('nan') > 7` and `float('nan') < 7` in a cell.",
@@ -202,31 +144,60 @@ stop_rule = ui.CodeExercise(
 )
 
 TARGET_LOSS = 0.65
+MEMORISED = 0.25  # a run with a training loss below this has fitted its pictures
+SOUND_RATE = {"lr": 0.01, "momentum": 0.9}
+
+
+@lru_cache(maxsize=32)
+def final_losses(lr: float, momentum: float, l2: float, seed: int) -> tuple[float, float]:
+    """The training and validation loss of the lab's run on 500 pictures; inf if it diverges."""
+    steps = experiments.gap_run(data.fashion_mnist(), 500, lr, momentum, l2, seed, GAP_STEPS)
+    run = finish(steps)
+    return (math.inf, math.inf) if run.status == "diverged" else (run.train_loss, run.val_loss)
+
+
+def effective_rate(lr: float, momentum: float) -> float:
+    return lr / (1 - momentum)
 
 
 def judge_gap(answer: dict[str, float], seed: int) -> Verdict:
-    run = finish(experiments.gap_run(data.fashion_mnist(), images=500, seed=seed, **answer))
-    if run.status == "diverged":
-        return Verdict("wrong", "Lower the learning rate or the momentum.", mistake="it diverged")
-    reached = ui.plots.final_losses(run)
-    if run.val_loss <= TARGET_LOSS and answer["l2"] < 0.005:
+    lr, momentum, l2 = answer["lr"], answer["momentum"], answer["l2"]
+    train_loss, val_loss = final_losses(lr, momentum, l2, seed)
+    if val_loss == math.inf:
+        moves = [Move("lower", "lr")]
+        return Verdict("wrong", "The loss blew up.", mistake="it diverged", moves=moves)
+    reached = f"The losses end at {train_loss:.2f} (training), {val_loss:.3f} (validation)."
+    is_slow = effective_rate(lr, momentum) < effective_rate(**SOUND_RATE)
+    if val_loss <= TARGET_LOSS and l2 < 0.005 and is_slow:
         why = "You did it by training so slowly that the run ends before it overfits, which is "
         return Verdict("passed", f"{reached} {why}called early stopping. Can L2 do better still?")
-    if run.val_loss <= TARGET_LOSS:
+    if val_loss <= TARGET_LOSS:
         return Verdict("passed", f"{reached} {close_the_gap.lesson}")
-    if run.train_loss < 0.3:
-        advice = "The network is memorising its 500 pictures. Strengthen the L2 penalty."
-        return Verdict("wrong", f"{reached} {advice}", mistake="overfitting")
-    ratio = np.nanmedian(run.history.update_ratio["linear1.W"])
-    if answer["lr"] / (1 - answer["momentum"]) < 0.02:
-        advice = f"Updates are only {ratio:.0e} of the weights. Raise the learning rate."
-        return Verdict("wrong", f"{reached} {advice}", mistake="not trained yet")
-    advice = "It cannot even fit the training pictures. Weaken the L2 penalty, or lower the rate."
-    return Verdict("wrong", f"{reached} {advice}", mistake="underfitting")
+
+    def wrong(mistake: str, why: str, move: Move) -> Verdict:
+        return Verdict("wrong", f"{reached} {why}", mistake=mistake, moves=[move])
+
+    if train_loss < MEMORISED:
+        return wrong("overfitting", "It is memorising its 500 pictures.", Move("raise", "l2"))
+    # It has not fitted its pictures. Is that the penalty's doing, or the steps'?
+    sound_train, sound_val = final_losses(*SOUND_RATE.values(), l2, seed)
+    if sound_train >= MEMORISED and sound_val > TARGET_LOSS:
+        why = "With this penalty it underfits even at a rate that suits the network."
+        return wrong("the penalty is too strong", why, Move("lower", "l2"))
+    if momentum > 0.99:
+        why = "At this momentum the steps take hundreds of batches to change course."
+        return wrong("too much momentum", why, Move("lower", "momentum"))
+    why = (
+        f"With {'longer' if is_slow else 'shorter'} steps and the same penalty, they end at "
+        f"{sound_train:.2f} and {sound_val:.3f}."
+    )
+    if is_slow:
+        return wrong("not trained yet", why, Move("raise", "lr"))
+    return wrong("the steps are too long", why, Move("lower", "lr"))
 
 
 close_the_gap = ui.TargetExercise(
-    reference={"lr": 0.01, "momentum": 0.9, "l2": 0.03},
+    reference={**SOUND_RATE, "l2": 0.03},
     judge=judge_gap,
     hints=[
         "Change one thing at a time. Start with L2, in jumps of a factor of three.",
@@ -236,6 +207,7 @@ close_the_gap = ui.TargetExercise(
 )
 
 mysteries = ui.ChoiceExercise(
+    variable="diagnosis",
     reference={"A": "labels", "B": "rate too low", "C": "L2"},
     choices=("labels", "rate too low", "rate too high", "L2", "overfitting"),
     clues={
@@ -243,7 +215,7 @@ mysteries = ui.ChoiceExercise(
         "B": "Look at its update ratio.",
         "C": "Look at its first loss. That comes before any step, so the rate cannot affect it.",
     },
-    lesson="A had shuffled labels: its machinery works, so only the pictures give it away. B had "
+    lesson="A had shuffled labels: its numbers are fine, so only the pictures give it away. B had "
     "a rate of 1e-7: its updates are a hundred-millionth of its weights. C had an L2 strength of "
     "1: its first loss was in the hundreds.",
 )

@@ -63,10 +63,16 @@ def dashboard_run(
 
 
 def gap_run(
-    dataset: data.Dataset, images: int, lr: float, momentum: float, l2: float, seed: int = 0
+    dataset: data.Dataset,
+    images: int,
+    lr: float,
+    momentum: float,
+    l2: float,
+    seed: int = 0,
+    eval_every: int = 25,
 ) -> Steps:
     """One hidden layer of 64 units, trained on a few images."""
     net = nn.mlp([dataset.features, 64, len(dataset.classes)], l2=l2, seed=seed)
     few = dataset.subset(train=images, val=LAB_VAL, seed=seed)
     optimizer = optim.Momentum(lr, momentum)
-    return train_steps(net, few, optimizer, steps=GAP_STEPS, eval_every=25, seed=seed)
+    return train_steps(net, few, optimizer, steps=GAP_STEPS, eval_every=eval_every, seed=seed)

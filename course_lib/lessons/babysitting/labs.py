@@ -29,11 +29,13 @@ def dashboard_lab(
     def picture(figure: Figure) -> Update:
         loss_ax, accuracy_ax, ratio_ax = figure.subplots(1, 3)
         for ax in figure.axes:
-            ax.set(xlim=(0, DASHBOARD_STEPS), xlabel="step")
+            ax.set(
+                xlim=(-40, DASHBOARD_STEPS), xlabel="step"
+            )  # early spikes stay clear of the axis
         loss_ax.set(yscale="log", ylim=(0.03, 30), title="Total batch loss")
         plots.log_ticks(loss_ax, "y", [0.03, 0.1, 0.3, 1, 3, 10, 30])
         plots.guide(loss_ax, math.log(classes), f"ln {classes}")
-        raw = plots.Curve(loss_ax, theme.SKY, lw=0.6)
+        raw = plots.Curve(loss_ax, theme.SKY, slot=1, lw=0.6, label="single batches")
         smoothed = plots.Curve(loss_ax, theme.TRAIN)
 
         accuracy_ax.set_title("Accuracy")
@@ -44,7 +46,7 @@ def dashboard_lab(
         plots.guide(ratio_ax, 1e-3, "")
         styles = zip([theme.GREEN, theme.PINK, theme.BLACK], ["-", "-", ":"], strict=True)
         ratios = [
-            plots.Curve(ratio_ax, color, ls=style, lw=1.4, label=f"layer {number}")
+            plots.Curve(ratio_ax, color, number, ls=style, lw=1.4, label=f"layer {number}")
             for number, (color, style) in enumerate(styles, start=1)
         ]
         plots.legend_below(figure)
@@ -60,7 +62,7 @@ def dashboard_lab(
             return (
                 f"{plots.progress(run)} {plots.accuracies(run)} "
                 f"The loss began at {run.losses[0]:.2f}, "
-                f"and its peak is {max(run.losses) / run.losses[0]:,.1f} times that."
+                f"and its peak is {max(run.losses) / run.losses[0]:,.2f} times that."
             )
 
         return update
@@ -95,7 +97,7 @@ def gap_lab(dataset: data.Dataset) -> ui.Lab:
             if run.status == "diverged":
                 return plots.progress(run)
             return (
-                f"{plots.progress(run)} Validation loss {run.val_loss:.2f}. {plots.accuracies(run)}"
+                f"{plots.progress(run)} Validation loss {run.val_loss:.3f}. {plots.accuracies(run)}"
             )
 
         return update
