@@ -34,6 +34,12 @@ def test_no_rate_gets_gradient_descent_down_the_ravine_but_momentum_does():
     assert landscapes.final_losses(landscapes.ravine(400), optim.SGD(rates), (1000,)).min() > 2
 
 
+def test_check_makes_the_arrays_of_a_rules_memory():
+    optimizer = optim.Momentum()
+    optimizer.check(np.ones(3), np.ones(3))
+    assert optimizer.velocity.tolist() == [0, 0, 0]
+
+
 def test_steps_grow_like_kappa_without_momentum_and_like_its_root_with_it():
     def steps(kappa, momentum):
         lr = (1 + momentum) * 2 / (1 + kappa)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from course_lib import optim
+from course_lib import optim, ui
 from course_lib.lessons.optimizers import exercises, labs, network_map
 
 
@@ -38,6 +38,21 @@ def nesterov_rebinding(self, x, grad):
     return x + self.momentum * self.v - self.lr * grad
 
 
+def nesterov_copying(self, x, grad):
+    old = self.v.copy()
+    self.v = self.momentum * old - self.lr * grad
+
+
+def nesterov_subtracting_both(self, x, grad):
+    old, self.v = self.v, self.momentum * self.v - self.lr * grad
+    x -= self.momentum * old + (1 + self.momentum) * self.v
+
+
+def rmsprop_by_norm(self, x, grad):
+    self.s = self.decay * self.s + (1 - self.decay) * np.linalg.norm(grad) ** 2
+    x -= self.lr * grad / (self.s**0.5 + self.eps)
+
+
 def rmsprop(self, x, grad):
     self.s += (1 - self.decay) * (grad * grad - self.s)
     x[...] = x - self.lr / (self.s**0.5 + self.eps) * grad
@@ -60,20 +75,76 @@ def adam(first_t=1, corrected=True):
     "exercise, step, outcome",
     [
         (exercises.nesterov, nesterov_as_in_pytorch, "passed"),
-        (exercises.nesterov, nesterov_aliased, "velocity aliased"),
-        (exercises.nesterov, nesterov_aliased_from_zeros, "velocity aliased"),
+        (exercises.nesterov, nesterov_aliased, "this is plain momentum"),
+        (exercises.nesterov, nesterov_aliased_from_zeros, "this is plain momentum"),
         (exercises.nesterov, nesterov_rebinding, "x never moves"),
         (exercises.nesterov, lambda self, x, grad: None, "not attempted"),
+        (exercises.nesterov, nesterov_copying, "a number has no copy method"),
+        (exercises.nesterov, nesterov_subtracting_both, "one term has the wrong sign"),
         (exercises.rmsprop_bug, rmsprop, "passed"),
+        (exercises.rmsprop_bug, rmsprop_by_norm, "parameters still share a divisor"),
         (exercises.adam, adam(), "passed"),
         (exercises.adam, adam(corrected=False), "no bias correction"),
-        (exercises.adam, adam(first_t=0), "t starts from 0"),
+        (exercises.adam, adam(first_t=0), "the first step is not a number"),
         (exercises.adam, adam(first_t=2), "t starts from 2"),
     ],
 )
 def test_update_rules(exercise, step, outcome):
     verdict = exercise.check(rule(step))
     assert (verdict.mistake or verdict.status) == outcome, verdict
+
+
+@pytest.mark.parametrize("exercise", [exercises.nesterov, exercises.rmsprop_bug, exercises.adam])
+def test_the_librarys_rule_passes(exercise):
+    assert exercise.check(*exercise.off_limits)
+
+
+def test_settings_may_have_other_names():
+    assert exercises.nesterov.check(lambda eta, mu: optim.Nesterov(eta, mu))
+
+
+def test_a_forgotten_self_is_named():
+    def step(self, x, grad):
+        x -= lr * grad  # noqa: F821
+
+    assert "`self.lr`" in exercises.adam.check(rule(step)).message
+
+
+def test_a_rate_at_its_limit_is_cured_by_more_momentum():
+    verdict = exercises.tuning.check({"lr": 0.009, "momentum": 0.8})
+    assert verdict.mistake == "at the stability limit"
+    assert verdict.moves == (ui.Move("raise", "momentum"),)
+    assert exercises.tuning.check({"lr": 0.009, "momentum": 0.82})
+
+
+@pytest.mark.parametrize(
+    "lr, momentum, words",
+    [(0.04, 0, "for ever"), (0.06, 0.5, "for ever"), (0.08, 0.5, "wider"), (0.06, 0.99, "Loss")],
+)
+def test_the_ravines_caption_follows_the_swings(lr, momentum, words):
+    lab = labs.map_lab()
+    lab.set(lr=lr, momentum=momentum)
+    assert words in lab.caption
+    swings = np.abs(lab.result[4].points[-10:, 1])
+    assert np.allclose(swings, swings[0]) == (words == "for ever")
+    assert np.all(np.diff(swings) > 1e-6) == (words == "wider")
+
+
+@pytest.mark.parametrize("make_lab", [labs.paths_lab, labs.race_lab])
+def test_two_rules_of_ones_own_are_told_apart(make_lab):
+    def step(self, x, grad):
+        x -= self.lr * grad
+
+    lab = make_lab(rule(step), rule(step))
+    (legend,) = lab._canvas.figure.legends
+    assert [text.get_text() for text in legend.texts] == ["Mine (1)", "Mine (2)"]
+    assert len({line.get_color() for line in legend.get_lines()}) == 2
+    assert "Mine (1)" in lab.caption and "Mine (2)" in lab.caption
+
+
+def test_the_race_shows_the_loss_that_the_lesson_asks_for():
+    loss_ax = labs.race_lab()._canvas.figure.axes[-1]
+    assert any(list(line.get_ydata()) == [0.1, 0.1] for line in loss_ax.lines)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """The lesson's exercises."""
 
+import inspect
+import re
 from typing import Any
 
 import numpy as np
@@ -8,19 +10,40 @@ from course_lib import optim, ui
 from course_lib.analysis import landscapes
 from course_lib.checks import Array
 from course_lib.lessons.optimizers import experiments, mistakes
+from course_lib.ui import Move, Verdict
 from course_lib.ui.behaviour import Case
 
 
 def visits(rule: Any, settings: dict[str, float], x: Array, gradients: Array) -> dict[str, Array]:
     """Where `rule(**settings)` puts x, as it is fed one gradient after another."""
-    optimizer, seen = rule(**settings), {}
+    optimizer, seen = build(rule, settings), {}
     for number, gradient in enumerate(gradients, start=1):
         given = gradient.copy()
-        optimizer.step(x, given)
+        take_step(optimizer, x, given)
         if not np.array_equal(given, gradient):
             raise ui.BrokenPromise("`step` changed grad, which the caller still needs.")
         seen[f"x after step {number}"] = x.copy()
     return seen
+
+
+def build(rule: Any, settings: dict[str, float]) -> Any:
+    """Give the settings by name, or in order to a class that has other names for them."""
+    try:
+        inspect.signature(rule).bind(**settings)
+    except TypeError:
+        return rule(*settings.values())
+    return rule(**settings)
+
+
+def take_step(optimizer: Any, x: Array, grad: Array) -> None:
+    try:
+        optimizer.step(x, grad)
+    except NameError as error:
+        for name in re.findall(r"'(\w+)'", str(error)):
+            if hasattr(optimizer, name):
+                advice = f"`{name}` has no value inside `step`. The stored one is `self.{name}`."
+                raise ui.BrokenPromise(advice) from error
+        raise
 
 
 def cases_for(rng: np.random.Generator, usual: dict[str, float], other: dict[str, float]) -> list:
@@ -39,11 +62,25 @@ def cases_for(rng: np.random.Generator, usual: dict[str, float], other: dict[str
     ]
     if "eps" in usual:  # only a tiny gradient shows on which side of the root eps stands
         cases.append(case(usual | {"eps": 1e-12}, [[1e-6]]))
+        # With beta2 at 0, the quicker form in Adam's paper treats a large eps as ours does.
+        cases.append(case(other | {"eps": 0.5} | ({"beta2": 0} if "beta2" in other else {}), [[2]]))
     return [*cases, {**cases[1], "x": np.array([5.0])}]
 
 
+class MyNesterov:
+    def __init__(self, lr: float, momentum: float = 0.9) -> None:
+        self.lr, self.momentum = lr, momentum
+        self.velocity: Any = 0.0
+
+    def step(self, x: Array, grad: Array) -> None:
+        old = self.velocity
+        self.velocity = self.momentum * old - self.lr * grad  # a new array, so `old` survives
+        x += -self.momentum * old + (1 + self.momentum) * self.velocity
+
+
 nesterov = ui.CodeExercise(
-    reference=optim.Nesterov,
+    reference=MyNesterov,
+    off_limits=[optim.Nesterov],
     observer=visits,
     cases=lambda rng: cases_for(rng, {"lr": 0.1, "momentum": 0.9}, {"lr": 0.3, "momentum": 0.5}),
     mistakes=mistakes.NESTEROV,
@@ -53,13 +90,36 @@ nesterov = ui.CodeExercise(
         "next line builds a new array (`self.velocity = ...`) and does not write into the old one. "
         "`np.copy` would also do, and works on the starting 0.0 too.",
     ],
-    lesson="The old velocity has to survive the update. With `*=` and `-=` it would not, and "
-    "the rule would turn into plain momentum without any error.",
+    lesson="The old velocity has to survive the update. If it is overwritten, the rule turns "
+    "into plain momentum without any error.",
 )
 
+
+class MyRMSProp:
+    def __init__(self, lr: float, decay: float = 0.99, eps: float = 1e-8) -> None:
+        self.lr, self.decay, self.eps = lr, decay, eps
+        self.squares: Any = 0.0
+
+    def step(self, x: Array, grad: Array) -> None:
+        self.squares = self.decay * self.squares + (1 - self.decay) * grad**2
+        x -= self.lr * grad / (np.sqrt(self.squares) + self.eps)
+
+
+class PlantedRMSProp:
+    def __init__(self, lr: float, decay: float = 0.99, eps: float = 1e-8) -> None:
+        self.lr, self.decay, self.eps = lr, decay, eps
+        self.squares: Any = 0.0
+
+    def step(self, x: Array, grad: Array) -> None:
+        mean_square = np.mean(grad**2)
+        self.squares = self.decay * self.squares + (1 - self.decay) * mean_square
+        x -= self.lr * grad / (np.sqrt(self.squares) + self.eps)
+
+
 rmsprop_bug = ui.CodeExercise(
-    reference=optim.RMSProp,
-    planted=mistakes.SharedRMSProp,
+    reference=MyRMSProp,
+    off_limits=[optim.RMSProp],
+    planted=PlantedRMSProp,
     observer=visits,
     cases=lambda rng: cases_for(
         rng, {"lr": 0.1, "decay": 0.99, "eps": 1e-8}, {"lr": 0.3, "decay": 0.7, "eps": 1e-8}
@@ -73,8 +133,28 @@ rmsprop_bug = ui.CodeExercise(
     "divisor: that is SGD with a changing rate. Each parameter needs its own average.",
 )
 
+
+class MyAdam:
+    def __init__(
+        self, lr: float, beta1: float = 0.9, beta2: float = 0.999, eps: float = 1e-8
+    ) -> None:
+        self.lr, self.beta1, self.beta2, self.eps = lr, beta1, beta2, eps
+        self.m: Any = 0.0
+        self.s: Any = 0.0
+        self.t = 0
+
+    def step(self, x: Array, grad: Array) -> None:
+        self.t += 1
+        self.m = self.beta1 * self.m + (1 - self.beta1) * grad
+        self.s = self.beta2 * self.s + (1 - self.beta2) * grad**2
+        m_hat = self.m / (1 - self.beta1**self.t)
+        s_hat = self.s / (1 - self.beta2**self.t)
+        x -= self.lr * m_hat / (np.sqrt(s_hat) + self.eps)
+
+
 adam = ui.CodeExercise(
-    reference=optim.Adam,
+    reference=MyAdam,
+    off_limits=[optim.Adam],
     observer=visits,
     cases=lambda rng: cases_for(
         rng,
@@ -92,27 +172,40 @@ adam = ui.CodeExercise(
 )
 
 TARGET_STEEPNESS, TARGET_LOSS = 400, 1e-3
+RAVINE = landscapes.ravine(TARGET_STEEPNESS)
 
 
-def judge_tuning(answer: dict[str, float], seed: int) -> ui.Verdict:
-    ravine, momentum = landscapes.ravine(TARGET_STEEPNESS), answer["momentum"]
-    path = landscapes.descend(ravine, optim.Momentum(answer["lr"], momentum), experiments.MAP_STEPS)
-    limit = experiments.stability_limit(optim.Momentum, momentum, TARGET_STEEPNESS)
-    if answer["lr"] >= limit:
-        advice = f"At this momentum the rate must stay below {limit:.3g}."
-        return ui.Verdict("wrong", advice, mistake="past the stability limit")
+def judge_tuning(answer: dict[str, float], seed: int) -> Verdict:
+    lr, momentum = answer["lr"], answer["momentum"]
+    path = landscapes.descend(RAVINE, optim.Momentum(lr, momentum), experiments.MAP_STEPS)
     reached = f"The loss ends at {path.losses[-1]:.2g}."
     if path.losses[-1] < TARGET_LOSS:
-        return ui.Verdict("passed", f"{reached} {tuning.lesson}")
-    along, across = path.points[-5:].T
-    if TARGET_STEEPNESS * np.mean(across**2) > np.mean(along**2):
-        advice = f"{reached} It is still swinging from wall to wall: lower the momentum a little."
-        return ui.Verdict("wrong", advice, mistake="still swinging")
-    advice = (
-        f"{reached} It is still creeping along the floor. Raise the rate towards its limit "
-        f"({limit:.3g}) or, if it is there already, raise the momentum."
-    )
-    return ui.Verdict("wrong", advice, mistake="too slow along the floor")
+        return Verdict("passed", f"{reached} {tuning.lesson}")
+
+    def wrong(mistake: str, why: str, *moves: Move) -> Verdict:
+        return Verdict("wrong", why, mistake=mistake, moves=moves)
+
+    limit = experiments.stability_limit(optim.Momentum, momentum, TARGET_STEEPNESS)
+    the_limit = f"{limit:.4g}, the limit at this momentum"
+    if experiments.side_of_limit(lr, limit) == "above":
+        why = f"The rate is above {the_limit}, so the swings across the ravine grow."
+        return wrong("past the stability limit", why, Move("lower", "lr"))
+
+    needs_momentum = momentum < experiments.best_momentum(TARGET_STEEPNESS)
+    along, across = path.points[-20:].T
+    swings = TARGET_STEEPNESS * np.mean(across**2) > np.mean(along**2)
+    if swings and lr > 0.95 * limit:
+        why = f"{reached} The rate is at or just under {the_limit}, so the swings last."
+        cure = Move("raise", "momentum") if needs_momentum else Move("lower", "lr")
+        return wrong("at the stability limit", why, cure)
+    if swings or np.any(path.points[:, 0] > 0):  # from wall to wall, or to and fro past the star
+        why = f"{reached} It is still swinging, and swings shrink by only √momentum a step."
+        return wrong("still swinging", why, Move("lower", "momentum"))
+    why = f"{reached} It is still creeping along the floor, at a rate below {the_limit}."
+    moves = [Move("raise", "lr")] if lr < 0.7 * limit or not needs_momentum else []
+    if needs_momentum:
+        moves.append(Move("raise", "momentum"))
+    return wrong("too slow along the floor", why, *moves)
 
 
 tuning = ui.TargetExercise(

@@ -1,8 +1,9 @@
 """The computations behind the lesson's labs, figures and claims."""
 
 import inspect
+import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,7 @@ BLOWN_UP = 100  # no stable run on a ravine's map ends with this many times its 
 RACE_STEPS = 600
 RACE_PLAN: dict[str, Any] = {"steps": RACE_STEPS, "batch_size": 60, "eval_every": 30}
 SPIRALS = {"loose spirals": 1.0, "tight spirals": 1.5}  # how many turns each arm makes
+SOLVED = 0.1  # a network has learned the spirals once its loss is below this
 SWEEP_RATES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
 GRID_STEPS = 300
 GRID_TURNS = 0.75
@@ -48,6 +50,16 @@ def stability_limit(rule: Rule, momentum: Any, curvature: float) -> Any:
     """The learning rate above which Momentum or Nesterov diverges on a quadratic."""
     limit = 2 * (1 + momentum) / curvature
     return limit / (1 + 2 * momentum) if rule is optim.Nesterov else limit
+
+
+def side_of_limit(lr: float, limit: float) -> Literal["below", "at", "above"]:
+    if math.isclose(lr, limit):
+        return "at"
+    return "below" if lr < limit else "above"
+
+
+def best_momentum(condition_number: float) -> float:
+    return ((condition_number**0.5 - 1) / (condition_number**0.5 + 1)) ** 2
 
 
 def map_axes() -> tuple[Array, Array]:

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, partial
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,7 +15,7 @@ from course_lib import Run, optim, ui
 from course_lib.analysis import landscapes
 from course_lib.analysis.landscapes import Landscape, Path
 from course_lib.lessons.optimizers import experiments
-from course_lib.lessons.optimizers.experiments import MAP_RATES, MAP_STEPS, OneStep, Rule
+from course_lib.lessons.optimizers.experiments import MAP_RATES, MAP_STEPS, SOLVED, OneStep, Rule
 from course_lib.ui import plots, theme
 from course_lib.ui.canvas import Update
 from course_lib.ui.controls import Control
@@ -29,6 +30,17 @@ LANDSCAPES = (
 )
 PATH_STEPS = 120
 ARRIVED = 0.01  # a path has arrived once its loss stays below this
+
+
+def ravine_caption(ravine: Landscape, path: Path, lr: float, limit: float) -> str:
+    """What became of a path down a ravine on which the rate must stay below `limit`."""
+    outcomes = {
+        "below": f"Loss after {len(path.losses) - 1} steps: {path.losses[-1]:.2g}.",
+        "at": "The rate is exactly at its limit: the path bounces across the ravine for ever.",
+        "above": "Diverging: each swing across the ravine is wider than the last.",
+    }
+    aside = " The path leaves the map." * ui.terrain.leaves_map(ravine, path.points)
+    return outcomes[experiments.side_of_limit(lr, limit)] + aside
 
 
 def map_lab() -> ui.Lab:
@@ -74,15 +86,8 @@ def map_lab() -> ui.Lab:
             contours.set_data(*ui.terrain.ellipses(np.diag([1, steepness]), widths))
             trail.set(data=path.points.T, color=theme.optimizer_color(rule.__name__))
             limit = experiments.stability_limit(rule, momentum, steepness)
-            if lr >= limit:
-                return (
-                    f"Diverges: the learning rate is not below the limit of {limit:.3g}, "
-                    "so the swings across the ravine never die down."
-                )
-            return (
-                f"Loss after {MAP_STEPS} steps: {path.losses[-1]:.2g}. "
-                f"At this momentum the learning rate must stay below {limit:.3g}."
-            )
+            outcome = ravine_caption(ravine, path, lr, limit)
+            return f"{outcome} At this momentum the learning rate must stay below {limit:.3g}."
 
         return update
 
@@ -104,13 +109,13 @@ def map_lab() -> ui.Lab:
 
 def step_lab() -> ui.Lab:
     """The vectors that make up one step of Momentum and of Nesterov, from the same state."""
-    ravine = landscapes.ravine(steepness=8)
+    ravine = replace(landscapes.ravine(steepness=8), xlim=(-4.4, 1.4), ylim=(-1.7, 1.5))
 
     def picture(figure: Figure) -> Update:
         panels = []
         for ax, name in zip(figure.subplots(1, 2), ["Momentum", "Nesterov"], strict=True):
             ui.draw_landscape(ax, ravine)
-            ax.set(xlim=(-4.4, 1.4), ylim=(-1.7, 1.5), aspect="equal", title=name)
+            ax.set(aspect="equal", title=name)
             (trail,) = ax.plot([], [], ".-", color=theme.GREY, lw=1, label="steps so far")
             (probe,) = ax.plot([], [], "o", ms=13, mfc="none", mec=theme.RED)
             probe.set_label("gradient taken here")
@@ -132,11 +137,13 @@ def step_lab() -> ui.Lab:
                 ends = [(here, ahead), (ahead, ahead + push), (here, ahead + push)]
                 for arrow, (tail, head) in zip(arrows, ends, strict=True):
                     arrow.set(tail, head)
-            after = [ravine.loss(*(ahead + push)) for _, push in choices]
+            landings = [ahead + push for _, push in choices]
+            after = [ravine.loss(*point) for point in landings]
+            cut_off = ui.terrain.leaves_map(ravine, np.array([*step.trail, ahead, *landings]))
             return (
                 f"The loss is {ravine.loss(*here):.3g}. After this step it is {after[0]:.3g} "
                 f"with Momentum and {after[1]:.3g} with Nesterov."
-            )
+            ) + " The steps are so long that they leave the map." * cut_off
 
         return update
 
@@ -169,10 +176,29 @@ def sliders_for(
     return sliders
 
 
+def names_and_colors(rules: Sequence[Rule]) -> tuple[list[str], list[str]]:
+    """Each rule's name, numbered if another has it too, and a colour of its own."""
+    given = [(rule.func if isinstance(rule, partial) else rule).__name__ for rule in rules]
+    names = [
+        f"{name} ({given[: i + 1].count(name)})" if given.count(name) > 1 else name
+        for i, name in enumerate(given)
+    ]
+    return names, theme.optimizer_colors(given)
+
+
+def loss_curves(ax: Axes, names: list[str], colors: list[str], lw: float) -> list[plots.Curve]:
+    """A learner's own rule is dashed and on top, since it may match one of ours exactly."""
+    curves = []
+    for slot, (name, color) in enumerate(zip(names, colors, strict=True)):
+        style, zorder = ("-", 2) if name in theme.OPTIMIZER_COLORS else ((3 * slot, (3, 2)), 2.5)
+        curves.append(plots.Curve(ax, color, slot, lw=lw, ls=style, zorder=zorder, label=name))
+    return curves
+
+
 def paths_lab(*rules: Rule, landscape: str = "ravine") -> ui.Lab:
     """Optimizer classes, your own included, on 2-D landscapes. Each is called with `lr=`."""
     rules = rules or ALL_RULES
-    names = [rule.__name__ for rule in rules]
+    names, colors = names_and_colors(rules)
     menu = {landscape.name: landscape for landscape in LANDSCAPES}
     columns = min(len(rules), 3)
     rows = math.ceil(len(rules) / columns)
@@ -187,24 +213,31 @@ def paths_lab(*rules: Rule, landscape: str = "ravine") -> ui.Lab:
         loss_ax.set(xlim=(0, PATH_STEPS), yscale="log", ylim=(1e-6, 1e3))
         loss_ax.set(xlabel="step", ylabel="loss")
         plots.guide(loss_ax, ARRIVED)
-        trails, curves = [], []
-        for index, name in enumerate(names):
+        trails, curves = [], loss_curves(loss_ax, names, colors, lw=1.3)
+        for index, (name, color) in enumerate(zip(names, colors, strict=True)):
             ax = figure.add_subplot(grid[index // columns, index % columns])
             ui.draw_landscape(ax, landscape)
-            color = theme.optimizer_color(name)
-            named_title(ax, name)
+            named_title(ax, name, color)
             ax.label_outer()
             trails.append(ax.plot([], [], ".-", color=color, lw=1, ms=3)[0])
-            curves.append(plots.Curve(loss_ax, color, slot=index, lw=1.3))
+        plots.legend_below(figure)
 
         def update(paths: list[Path]) -> str:
             for trail, curve, path in zip(trails, curves, paths, strict=True):
                 trail.set_data(*path.points.T)
                 curve.set(range(len(path.losses)), path.losses, path.diverged_at)
             scores = ", ".join(f"{n} {score(p)}" for n, p in zip(names, paths, strict=True))
-            blew_up = any(path.diverged_at for path in paths)
-            advice = " A path diverges when its rate is too high for the steepest direction."
-            return f"Steps until the loss stays below {ARRIVED}: {scores}.{advice * blew_up}"
+            caption = f"Steps until the loss stays below {ARRIVED}: {scores}."
+            strays = [
+                name
+                for name, path in zip(names, paths, strict=True)
+                if path.diverged_at is None and ui.terrain.leaves_map(landscape, path.points)
+            ]
+            if strays:
+                caption += f" Partly off the map: {', '.join(strays)}."
+            if any(path.diverged_at for path in paths):
+                caption += " A path diverges when its steps are too long for the steepest slope."
+            return caption
 
         return update
 
@@ -217,7 +250,7 @@ def paths_lab(*rules: Rule, landscape: str = "ravine") -> ui.Lab:
         compute,
         picture,
         alt=f"The paths of {', '.join(names)} over contour lines, and their losses step by step.",
-        height=1.2 + 1.45 * rows,
+        height=1.45 + 1.45 * rows,
     )
 
 
@@ -228,15 +261,14 @@ def score(path: Path) -> str:
     return f"not yet (loss {path.losses[-1]:.2g})" if steps is None else str(steps)
 
 
-def named_title(ax: Axes, name: str) -> None:
-    """A title in the optimizer's colour, which doubles as the legend."""
-    ax.set_title(name, color=theme.optimizer_color(name), weight="bold", parse_math=False)
+def named_title(ax: Axes, name: str, color: str) -> None:
+    ax.set_title(name, color=color, weight="bold")
 
 
 def race_lab(*rules: Rule) -> ui.Lab:
     """Optimizer classes, your own included, each training the same network on spirals."""
     rules = rules or (optim.SGD, optim.Momentum, optim.Adam)
-    names = [rule.__name__ for rule in rules]
+    names, colors = names_and_colors(rules)
 
     def compute(turns: float, **sliders: float) -> Iterator[list[Run]]:
         return experiments.race([experiments.build(rule, **sliders) for rule in rules], turns)
@@ -246,12 +278,13 @@ def race_lab(*rules: Rule) -> ui.Lab:
         loss_ax.set(xlim=(0, experiments.RACE_STEPS), yscale="log", ylim=(1e-3, 10))
         loss_ax.set(xlabel="step", ylabel="batch loss, smoothed")
         points = experiments.spiral_data(turns).train
-        maps, curves = [], []
-        for index, (ax, name) in enumerate(zip(axes, names, strict=True)):
+        plots.guide(loss_ax, SOLVED, f"{SOLVED}")
+        maps, curves = [], loss_curves(loss_ax, names, colors, lw=1.8)
+        for ax, name, color in zip(axes, names, colors, strict=True):
             maps.append(plots.DecisionMap(ax, points))
-            named_title(ax, name)
+            named_title(ax, name, color)
             ax.label_outer()
-            curves.append(plots.Curve(loss_ax, theme.optimizer_color(name), slot=index))
+        plots.legend_below(figure)
 
         def update(runs: list[Run]) -> str:
             for decision_map, curve, run in zip(maps, curves, runs, strict=True):
@@ -271,6 +304,6 @@ def race_lab(*rules: Rule) -> ui.Lab:
         picture,
         alt=f"The decision boundaries that {', '.join(names)} have learned on three spiral arms, "
         "and their loss curves.",
-        height=2.6,
+        height=2.85,
         steps_per_frame=8,
     )

@@ -1,5 +1,6 @@
 """Wrong update rules. An answer that behaves like one of these is told so by name."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,21 +10,19 @@ from course_lib import optim
 from course_lib.checks import Array
 from course_lib.ui import Mistake
 
-
-class Rebinding:
-    def __init__(self, **settings: float) -> None:
-        self.lr = settings["lr"]
-
-    def step(self, x: Array, grad: Array) -> None:
-        x = x - self.lr * grad
+Formula = Callable[..., Any]
 
 
-class Uphill:
-    def __init__(self, rule: Any, **settings: float) -> None:
-        self.optimizer = rule(**settings)
+class Misapplied:
+    """A right rule, whose move reaches x as `land(x, move)`."""
+
+    def __init__(self, rule: Any, land: Formula, **settings: float) -> None:
+        self.optimizer, self.land = rule(**settings), land
 
     def step(self, x: Array, grad: Array) -> None:
-        self.optimizer.step(x, -grad)
+        move = np.zeros_like(x)
+        self.optimizer.step(move, grad)
+        x[...] = self.land(x, move)
 
 
 class Forgetful:
@@ -38,159 +37,354 @@ def slips_of_any(rule: Any) -> list[Mistake]:
     return [
         Mistake(
             "x never moves",
-            "`x = x - ...` makes a new array that the caller never sees, and so does returning "
-            "one. Write into the array that you were given, with `x -= ...` or `x += ...`.",
-            Rebinding,
+            "The array that `step` is given stays as it was. That happens with `x = x - ...`, "
+            "which makes a new array, and with returning one. Write into it: `x -= ...`.",
+            partial(Misapplied, rule, lambda x, move: x),
         ),
         Mistake(
             "it walks uphill",
-            "The gradient points uphill, so it has to be subtracted exactly once.",
-            partial(Uphill, rule),
+            "Each step has the right length and the wrong sign. The gradient points uphill, so it "
+            "has to be subtracted exactly once.",
+            partial(Misapplied, rule, lambda x, move: x - move),
+        ),
+        Mistake(
+            "x is counted twice or not at all",
+            "x should change by the step and nothing else. `x += ...` and `x -= ...` take only "
+            "the step, and `x[:] = ...` takes x and the step together.",
+            partial(Misapplied, rule, lambda x, move: 2 * x + move),
+            partial(Misapplied, rule, lambda x, move: move),
+            partial(Misapplied, rule, lambda x, move: -move),
         ),
         Mistake(
             "the state is not kept",
-            "Every step acts like the first. Store what you update on `self`.",
+            "Every step acts like the first, as happens when what should be remembered is put in "
+            "a local variable and not on `self`.",
             partial(Forgetful, rule),
+        ),
+        Mistake(
+            "the rate has no effect",
+            "It steps as if the learning rate were 1. The formula has a factor of `self.lr`.",
+            lambda lr, **others: rule(1, **others),
         ),
     ]
 
 
-class AliasedNesterov(optim.Nesterov):
-    """The velocity starts as a number, so the aliasing bites from the second step on."""
+class FaultyNesterov:
+    """Nesterov momentum with another formula for the velocity, or for the move."""
+
+    def __init__(
+        self,
+        lr: float,
+        momentum: float,
+        velocity: Formula = lambda mu, old, push: mu * old + push,
+        move: Formula = lambda mu, old, new: (1 + mu) * new - mu * old,
+    ) -> None:
+        self.lr, self.momentum, self.old = lr, momentum, 0.0
+        self.velocity, self.move = velocity, move
 
     def step(self, x: Array, grad: Array) -> None:
-        previous = self.velocity
-        self.velocity *= self.momentum
-        self.velocity -= self.lr * grad
-        x += (1 + self.momentum) * self.velocity - self.momentum * previous
+        new = self.velocity(self.momentum, self.old, -self.lr * grad)
+        x += self.move(self.momentum, self.old, new)
+        self.old = new
 
 
-class HalfNesterov(optim.Nesterov):
-    def step(self, x: Array, grad: Array) -> None:
-        self.velocity = self.momentum * self.velocity - self.lr * grad
-        x += (1 + self.momentum) * self.velocity
+def moving_by(*moves: Formula) -> list[Any]:
+    return [partial(FaultyNesterov, move=move) for move in moves]
 
 
 NESTEROV = [
     *slips_of_any(optim.Nesterov),
     Mistake(
-        "velocity aliased",
-        "This is plain momentum: your old and new velocity are two names for the same thing. "
-        "Save the old one before the update, and since `*=` and `-=` would write into that same "
-        "array, build the new one with `self.velocity = ...`.",
-        AliasedNesterov,
+        "this is plain momentum",
+        "x moves by the new velocity alone. The formula comes to that when the old velocity has "
+        "been overwritten. Save it before the update, and build the new one with "
+        "`self.velocity = ...`, since `*=` and `-=` would write into the saved array too.",
         optim.Momentum,
+        # The velocity starts as a number, so writing in place bites from the second step on.
+        *moving_by(lambda mu, old, new: new if np.ndim(old) else (1 + mu) * new),
     ),
     Mistake(
         "the old look-ahead is never taken back",
-        "x already includes the last step's coast. Subtract `momentum` times the old velocity.",
-        HalfNesterov,
+        "x moves by `1 + momentum` times the new velocity. But x already includes the last "
+        "step's coast: subtract `momentum` times the old velocity.",
+        *moving_by(lambda mu, old, new: (1 + mu) * new),
+    ),
+    Mistake(
+        "one term has the wrong sign",
+        "The old velocity's term is subtracted and the new one's is added. Note that "
+        "`x -= a + b` subtracts both.",
+        *moving_by(
+            lambda mu, old, new: (1 + mu) * new + mu * old,
+            lambda mu, old, new: -(1 + mu) * new - mu * old,
+        ),
+    ),
+    Mistake(
+        "the move lags a step behind",
+        "The first gradient does not move x at all, as happens when x is moved before the "
+        "velocity is updated.",
+        *moving_by(lambda mu, old, new: old, lambda mu, old, new: (1 + mu) * old),
+    ),
+    Mistake(
+        "old and new velocity are swapped",
+        "`1 + momentum` goes with the velocity after its update, and `-momentum` with the one "
+        "before.",
+        *moving_by(lambda mu, old, new: (1 + mu) * old - mu * new),
+    ),
+    Mistake(
+        "the new velocity has the wrong factor",
+        "It counts `(1 + momentum)` times, brackets included: once as the move, and `momentum` "
+        "times as the new look-ahead.",
+        *moving_by(
+            lambda mu, old, new: new - mu * old,
+            lambda mu, old, new: mu * new - mu * old,
+            lambda mu, old, new: (1 - mu) * new - mu * old,
+            lambda mu, old, new: 1 + mu * new - mu * old,
+        ),
+    ),
+    Mistake(
+        "the old velocity has the wrong factor",
+        "The look-ahead to take back is `momentum` times the old velocity, not all of it.",
+        *moving_by(lambda mu, old, new: (1 + mu) * new - old),
+    ),
+    Mistake(
+        "the velocity is updated wrongly",
+        "It should keep `momentum` times its old value, and lose the whole of `lr * grad`.",
+        partial(FaultyNesterov, velocity=lambda mu, old, push: old + push),
+        partial(FaultyNesterov, velocity=lambda mu, old, push: old + mu * old + push),
+        partial(FaultyNesterov, velocity=lambda mu, old, push: mu * (old + push)),
+        partial(FaultyNesterov, velocity=lambda mu, old, push: mu * old + (1 - mu) * push),
+    ),
+    Mistake(
+        "a number has no copy method",
+        "The velocity starts as the number 0.0. `np.copy(...)` takes numbers as well as arrays.",
+        *moving_by(lambda mu, old, new: old.copy()),
     ),
 ]
 
 
-class SharedRMSProp(optim.RMSProp):
-    def pool(self, grad: Array) -> Any:
-        return np.mean(grad**2)
+def moving_average(keep: float, old: Any, new: Array) -> Array:
+    return keep * old + (1 - keep) * new
+
+
+class FaultyAdam:
+    """Adam with other formulas for some of its parts. Without the first average, it is RMSProp."""
+
+    def __init__(
+        self,
+        lr: float,
+        beta1: float,
+        beta2: float,
+        eps: float,
+        square: Formula = np.square,
+        average_m: Formula = moving_average,
+        average_s: Formula = moving_average,
+        biases: Formula = lambda b1, b2, t: (1 - b1**t, 1 - b2**t),
+        direction: Formula = lambda m, s, eps, grad: m / (np.sqrt(s) + eps),
+        stores_corrected: bool = False,
+    ) -> None:
+        self.lr, self.beta1, self.beta2, self.eps = lr, beta1, beta2, eps
+        self.square, self.average_m, self.average_s = square, average_m, average_s
+        self.biases, self.direction, self.stores_corrected = biases, direction, stores_corrected
+        self.m, self.s, self.t = 0.0, 0.0, 0
 
     def step(self, x: Array, grad: Array) -> None:
-        self.squares = self.decay * self.squares + (1 - self.decay) * self.pool(grad)
-        x -= self.lr * grad / (np.sqrt(self.squares) + self.eps)
+        self.t += 1
+        self.m = self.average_m(self.beta1, self.m, grad)
+        self.s = self.average_s(self.beta2, self.s, self.square(grad))
+        m_bias, s_bias = self.biases(self.beta1, self.beta2, self.t)
+        m_hat, s_hat = self.m / m_bias, self.s / s_bias
+        if self.stores_corrected:
+            self.m, self.s = m_hat, s_hat
+        x -= self.lr * self.direction(m_hat, s_hat, self.eps, grad)
 
 
-class SummedRMSProp(SharedRMSProp):
-    def pool(self, grad: Array) -> Any:
-        return np.sum(grad**2)
+def adam(**parts: Any) -> Any:
+    return partial(FaultyAdam, **parts)
+
+
+def rmsprop(**parts: Any) -> Any:
+    parts = {"biases": uncorrected, **parts}
+    return lambda lr, decay, eps: FaultyAdam(lr, 0, decay, eps, **parts)
+
+
+def uncorrected(b1: float, b2: float, t: int) -> tuple[float, float]:
+    return 1, 1
+
+
+def eps_inside(m: Array, s: Array, eps: float, grad: Array) -> Array:
+    return m / np.sqrt(s + eps)
+
+
+def no_eps(m: Array, s: Array, eps: float, grad: Array) -> Array:
+    return m / np.sqrt(s)
+
+
+def running_sum(keep: float, old: Any, new: Array) -> Array:
+    return keep * old + new
+
+
+def swapped_shares(keep: float, old: Any, new: Array) -> Array:
+    return moving_average(1 - keep, old, new)
+
+
+def added_to_itself(keep: float, old: Any, new: Array) -> Array:
+    return old + moving_average(keep, old, new)
+
+
+def no_memory(keep: float, old: Any, new: Array) -> Array:
+    return (1 - keep) * new
+
+
+def slips_of_adaptive(rule: Formula) -> list[Mistake]:
+    return [
+        Mistake(
+            "the gradient is not squared",
+            "The average under the root should be of `grad**2`.",
+            rule(square=lambda grad: grad),
+            rule(square=np.abs),
+            rule(square=lambda grad: 2 * grad),
+        ),
+        Mistake("^ is not a power", "Python writes a power as `**`.", rule(square=lambda g: g ^ 2)),
+        Mistake(
+            "no square root",
+            "It divides by the mean square itself. Divide by its root.",
+            rule(direction=lambda m, s, eps, grad: m / (s + eps)),
+        ),
+        Mistake(
+            "eps is inside the root",
+            "There it acts like the root of eps, which is far larger. Add it after `np.sqrt`.",
+            rule(direction=eps_inside),
+        ),
+        Mistake(
+            "eps does not guard the divisor",
+            "A gradient of 0 gives 0 / 0. Add `eps` to the root, with brackets round the sum.",
+            rule(direction=no_eps),
+            rule(direction=lambda m, s, eps, grad: m / np.sqrt(s) + eps),
+        ),
+        Mistake(
+            "the eps that was given is not added",
+            "It goes wrong for an unusual `eps`. The divisor is the root plus `self.eps`.",
+            rule(direction=lambda m, s, eps, grad: m / (np.sqrt(s) + 1e-8)),
+            rule(direction=lambda m, s, eps, grad: m / np.maximum(np.sqrt(s), eps)),
+        ),
+    ]
 
 
 RMSPROP = [
     *slips_of_any(optim.RMSProp),
     Mistake(
-        "still one number",
-        "A sum is still one number for all parameters. Do they need pooling at all?",
-        SummedRMSProp,
+        "parameters still share a divisor",
+        "One parameter's gradient still changes the step of another. Where do they get mixed?",
+        rmsprop(square=lambda grad: np.mean(grad**2)),
+        rmsprop(square=lambda grad: np.mean(grad**2, axis=0)),
+        rmsprop(square=lambda grad: np.mean(grad**2, axis=-1, keepdims=True)),
+        rmsprop(square=lambda grad: np.sum(grad**2)),
+        rmsprop(square=lambda grad: np.max(grad**2)),
+        rmsprop(square=lambda grad: np.mean(grad) ** 2),
+        rmsprop(square=lambda grad: np.mean(grad**2), direction=eps_inside),
+        rmsprop(square=lambda grad: np.mean(grad**2), average_s=swapped_shares),
+        rmsprop(square=lambda grad: np.mean(grad**2), average_s=lambda keep, old, new: old + new),
     ),
     Mistake(
         "this is AdaGrad",
         "Old squares must fade by the factor `decay`, and new ones enter with weight `1 - decay`.",
         lambda lr, decay, eps: optim.AdaGrad(lr, eps),
     ),
+    Mistake(
+        "the moving average has the wrong shares",
+        "It should keep `decay` times its old value, and add `1 - decay` times the new square.",
+        rmsprop(average_s=running_sum),
+        rmsprop(average_s=swapped_shares),
+        rmsprop(average_s=added_to_itself),
+        rmsprop(average_s=lambda keep, old, new: new),
+    ),
+    Mistake(
+        "the first step is evened out",
+        "That is a sound variant, but the lesson's RMSProp starts its average at 0 and does not "
+        "correct for it.",
+        optim.LeeRMSProp,
+        rmsprop(biases=lambda b1, b2, t: (1, 1 - b2**t)),
+    ),
+    *slips_of_adaptive(rmsprop),
 ]
-
-
-class FaultyAdam(optim.Adam):
-    """Adam with one thing wrong; `fault` says which."""
-
-    def __init__(self, fault: str, **settings: Any) -> None:
-        super().__init__(**settings)
-        self.fault = fault
-
-    def step(self, x: Array, grad: Array) -> None:
-        fault = self.fault
-        self.t += 1
-        t = {"t from 0": self.t - 1, "t from 2": self.t + 1, "t stuck at 1": 1}.get(fault, self.t)
-        self.m = self.beta1 * self.m + (1 - self.beta1) * grad
-        self.s = self.beta2 * self.s + (1 - self.beta2) * (
-            grad if fault == "no square" else grad**2
-        )
-        m_hat = self.m if fault in ("uncorrected", "s only") else self.m / (1 - self.beta1**t)
-        s_hat = self.s if fault in ("uncorrected", "m only") else self.s / (1 - self.beta2**t)
-        if fault == "stored":
-            self.m, self.s = m_hat, s_hat
-        divisors = {
-            "eps inside": np.sqrt(abs(s_hat) + self.eps),
-            "no eps": np.sqrt(abs(s_hat)),
-            "no root": s_hat + self.eps,
-        }
-        x -= self.lr * m_hat / divisors.get(fault, np.sqrt(s_hat) + self.eps)
-
-
-def faulty_adam(name: str, advice: str, *faults: str) -> Mistake:
-    return Mistake(name, advice, *(partial(FaultyAdam, fault) for fault in faults))
-
 
 ADAM = [
     *slips_of_any(optim.Adam),
-    faulty_adam(
+    Mistake(
         "no bias correction",
-        "Both averages start at zero and are too small at first. Divide each by `1 - beta**t`.",
-        "uncorrected",
+        "The step uses both averages as they are, and at first they are too small. Divide each "
+        "by `1 - beta**t`, and step with the results.",
+        adam(biases=uncorrected),
+        adam(biases=uncorrected, direction=eps_inside),
+        adam(biases=uncorrected, direction=no_eps),
     ),
-    faulty_adam(
+    Mistake(
         "only one average is corrected",
-        "Both `m` and `s` start at zero, so each needs its correction, with its own beta.",
-        "m only",
-        "s only",
+        "The step needs both `m` and `s` corrected, each with its own beta.",
+        adam(biases=lambda b1, b2, t: (1 - b1**t, 1)),
+        adam(biases=lambda b1, b2, t: (1, 1 - b2**t)),
     ),
-    faulty_adam(
-        "t starts from 0",
-        "With t = 0 the correction divides by `1 - beta**0`, which is 0. Count the step before "
-        "you use t.",
-        "t from 0",
+    Mistake(
+        "the first step is not a number",
+        "That happens when t is still 0, since the correction then divides by `1 - beta**0`, "
+        "which is 0. Count the step before you use t.",
+        adam(biases=lambda b1, b2, t: (1 - b1 ** (t - 1), 1 - b2 ** (t - 1))),
     ),
-    faulty_adam(
+    Mistake(
         "t starts from 2",
         "t must be 1 during the first step. Start it at 0, and add 1 once, before you use it.",
-        "t from 2",
+        adam(biases=lambda b1, b2, t: (1 - b1 ** (t + 1), 1 - b2 ** (t + 1))),
     ),
-    faulty_adam(
+    Mistake(
         "the correction never fades",
-        "Every step is corrected as if it were the first. Add 1 to `self.t` each time, and "
-        "use it as the exponent.",
-        "t stuck at 1",
+        "Every step is corrected as if it were the first. `self.t` has to grow by 1 each time, "
+        "and be the exponent of each beta.",
+        adam(biases=lambda b1, b2, t: (1 - b1, 1 - b2)),
     ),
-    faulty_adam(
+    Mistake(
+        "a correction has the other beta",
+        "`m` is corrected with `beta1`, and `s` with `beta2`.",
+        adam(biases=lambda b1, b2, t: (1 - b1**t, 1 - b1**t)),
+        adam(biases=lambda b1, b2, t: (1 - b2**t, 1 - b2**t)),
+        adam(biases=lambda b1, b2, t: (1 - b2**t, 1 - b1**t)),
+    ),
+    Mistake(
+        "the correction has the wrong form",
+        "Divide by `(1 - beta**t)`, in which only beta is raised to the power t.",
+        adam(biases=lambda b1, b2, t: ((1 - b1) ** t, (1 - b2) ** t)),
+        adam(biases=lambda b1, b2, t: (1 - b1 * t, 1 - b2 * t)),
+        adam(biases=lambda b1, b2, t: (1 / (1 - b1**t), 1 / (1 - b2**t))),
+    ),
+    Mistake(
         "the corrected averages are stored",
-        "The correction is applied again at every step. Keep the plain averages on `self`, and "
+        "Each step's correction is carried into the next. Keep the plain averages on `self`, and "
         "put the corrected ones in local variables.",
-        "stored",
+        adam(stores_corrected=True),
+        adam(stores_corrected=True, direction=eps_inside),
     ),
-    faulty_adam("the gradient is not squared", "`s` averages `grad**2`.", "no square"),
-    faulty_adam("no square root", "`s` is a mean square: divide by its root.", "no root"),
-    faulty_adam(
-        "eps is inside the root",
-        "There it acts like the root of eps, which is far larger. Add it after `np.sqrt`.",
-        "eps inside",
+    Mistake(
+        "the averages are not kept",
+        "Earlier gradients leave no trace, as happens when the new `m` and `s` are put in local "
+        "variables and not on `self`.",
+        adam(average_m=no_memory, average_s=no_memory),
     ),
-    faulty_adam("no eps", "A gradient of 0 gives 0 / 0. Add `eps` to the divisor.", "no eps"),
+    Mistake(
+        "a moving average has the wrong shares",
+        "Each should keep `beta` times its old value, and add `1 - beta` times the new one.",
+        adam(average_m=running_sum),
+        adam(average_s=running_sum),
+        *(adam(average_m=a, average_s=a) for a in (running_sum, swapped_shares, added_to_itself)),
+    ),
+    Mistake(
+        "the step follows the raw gradient",
+        "That is RMSProp. Adam's step follows the corrected average of the gradients.",
+        adam(direction=lambda m, s, eps, grad: grad / (np.sqrt(s) + eps)),
+    ),
+    Mistake(
+        "parameters share a divisor",
+        "Each parameter needs the average of its own squares, entry by entry.",
+        adam(square=lambda grad: np.mean(grad**2)),
+        adam(square=lambda grad: np.sum(grad**2)),
+    ),
+    *slips_of_adaptive(adam),
 ]

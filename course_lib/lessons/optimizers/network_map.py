@@ -15,7 +15,13 @@ from course_lib import data, nn, optim, ui
 from course_lib.analysis import layer_stats
 from course_lib.checks import Array
 from course_lib.lessons.optimizers import experiments
-from course_lib.lessons.optimizers.experiments import GRID_CURVATURE, GRID_STEPS, GRID_WINDOW, Rule
+from course_lib.lessons.optimizers.experiments import (
+    GRID_CURVATURE,
+    GRID_STEPS,
+    GRID_WINDOW,
+    SOLVED,
+    Rule,
+)
 from course_lib.training import Sweep
 from course_lib.ui import plots, theme
 from course_lib.ui.canvas import Update
@@ -24,8 +30,6 @@ from course_lib.ui.canvas import Update
 RATE = ui.rate_slider(0.1, 0.003, 3)
 MOMENTUM = ui.Slider("momentum", np.arange(20) / 20, 0.8)
 RATES, MOMENTA = np.array(RATE.values), np.array(MOMENTUM.values)[::-1, None]
-SOLVED = 0.1
-CHART_TOP = 30  # higher losses are drawn along the top of the chart
 
 
 class Frame(NamedTuple):
@@ -111,7 +115,7 @@ def picture(figure: Figure) -> Update:
     points = experiments.spiral_data(experiments.GRID_TURNS).train
     boundary = plots.DecisionMap(axes["B"], points)
     axes["B"].set(title="The one at the dot", xlabel="", ylabel="", xticks=[], yticks=[])
-    axes["L"].set(xlim=(0, GRID_STEPS), yscale="log", ylim=(1e-3, CHART_TOP), xlabel="step")
+    axes["L"].set(xlim=(0, GRID_STEPS), yscale="log", ylim=(1e-3, 30), xlabel="step")
     axes["L"].set_ylabel("its loss")
     plots.guide(axes["L"], SOLVED)
     curve = plots.Curve(axes["L"], theme.BLUE)
@@ -127,7 +131,7 @@ def picture(figure: Figure) -> Update:
 
         losses = [loss for losses in sweep.losses if (loss := losses[cell]) < np.inf]
         diverged_at = len(losses) if len(losses) < sweep.step else None
-        shown = plots.smooth(losses, GRID_WINDOW).clip(max=0.9 * CHART_TOP)
+        shown = plots.smooth(losses, GRID_WINDOW)
         curve.set(range(len(shown)), shown, diverged_at)
         outcome = "has diverged" if diverged_at else describe(net, recent[cell], points)
         return (
