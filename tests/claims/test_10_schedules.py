@@ -106,6 +106,7 @@ def test_the_best_decayed_run_beats_the_best_constant_one_at_a_higher_rate(desig
     decayed = [fit(cosine(optim.Momentum(), lr)) for lr in rates]
     flat, falling = ([run.train_loss for run in runs] for runs in (constant, decayed))
     assert min(falling) < min(flat) - 0.04 and np.argmin(falling) > np.argmin(flat)
+    assert np.argmin(flat) > 0 and min(flat[-1], falling[-1]) > 1
     gain = max(run.val_accuracy for run in decayed) - max(run.val_accuracy for run in constant)
     assert 0.005 < gain < 0.035
 

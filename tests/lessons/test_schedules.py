@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from course_lib import optim
 from course_lib.lessons.schedules import exercises, experiments, labs
 
 
@@ -24,6 +25,19 @@ def squared_cosine(t, peak, total):
             lambda t, p, T: 2 * squared_cosine(t, p, T),
             "the half is missing",
         ),
+        (exercises.cosine_decay, lambda t, p, T: optim.Cosine(p, T)(t), "passed"),
+        (
+            exercises.cosine_decay,
+            lambda t, p, T: np.where(t < T, squared_cosine(t, p, T), 0),
+            "passed",
+        ),
+        (exercises.clock_bug, lambda t, p, n, per: optim.StepDecay(p, n * per)(t), "passed"),
+        (
+            exercises.clock_bug,
+            lambda t, p, n, per: p / 2 ** (t // n),
+            "it halves within the first epoch",
+        ),
+        (exercises.clock_bug, lambda t, p, n, per: p * 0.5**t // (n * per), "the rate is always 0"),
         (exercises.clock_bug, lambda t, p, n, per: p / 2 ** int(t / (n * per)), "passed"),
         (exercises.clock_bug, lambda t, p, n, per: p / 2 ** (t / n / per), "a slope, not stairs"),
         (exercises.rescue, {"lr": 0.12, "final": 0.15}, "passed"),
@@ -55,7 +69,23 @@ def test_a_learners_schedule_drives_the_network_and_the_ravine(fashion14):
     assert np.ptp(path.losses) == 0
 
 
-@pytest.mark.parametrize("rate", [None, -0.1, np.nan])
+def test_a_schedule_written_with_np_where_trains(fashion14):
+    lab = labs.designer_lab(fashion14, own=lambda t, peak, total: np.where(t < 500, peak, 0))
+    lab.set(warmup=50)
+    lab.advance(steps=105)
+    assert lab.error is None and lab.result[2][0].val_accuracy > 0.6
+    assert lab.caption.startswith("Step 106 (last measured at step 100).")
+
+
+@pytest.mark.parametrize("lr, momentum, words", [(0.003, 0, "too short"), (1, 0.9, "overshoot")])
+def test_the_warm_up_lab_tells_slow_failures_from_wild_ones(fashion14, lr, momentum, words):
+    lab = labs.warmup_lab(fashion14)
+    lab.set(lr=lr, momentum=momentum)
+    lab.advance(steps=experiments.DEEP_STEPS)
+    assert words in lab.caption
+
+
+@pytest.mark.parametrize("rate", [None, -0.1, np.nan, "0.1", np.ones(2)])
 def test_an_unusable_rate_is_reported_with_its_step(fashion14, rate):
     lab = labs.designer_lab(fashion14, own=lambda t, peak, total: peak if t < 7 else rate)
     assert "at step 7" in lab.caption

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from course_lib import Run, data, finish, nn, optim, train_steps
+from course_lib import Run, data, finish, nn, optim, train, train_steps
 from course_lib.analysis import landscapes
 from course_lib.checks import Array
 from course_lib.optim.schedules import Schedule
@@ -18,7 +18,7 @@ STEPS = 1000
 BATCH = 64
 LAB_VAL = 2000  # runs measure often, so they use this many validation images
 SHAPES = ("constant", "step", "exponential", "1/t", "cosine")
-SWEEP_RATES = (0.003, 0.01, 0.03, 0.06, 0.1)
+SWEEP_RATES = (0.003, 0.01, 0.03, 0.06, 0.1, 0.15, 0.2)
 
 RAVINE = replace(landscapes.ravine(steepness=10), xlim=(-5, 5))  # room to bounce
 RAVINE_NOISE = 4.0
@@ -55,6 +55,13 @@ def first_rows(split: data.Split, rows: int) -> data.Split:
 def fit(dataset: data.Dataset, optimizer: optim.Optimizer, seed: int = 0, l2: float = 0.0) -> Run:
     """Train the lesson's network for 1,000 steps, measuring it every 100."""
     return finish(live_run(dataset, optimizer, seed, l2, eval_every=100))
+
+
+def loss_after_a_cut(run: Run, lr: float) -> float:
+    """The training loss that 100 more steps at this rate would reach."""
+    net, optimizer = run.last_net.copy(), optim.Momentum(lr)
+    more = train(net, run.dataset, optimizer, steps=100, batch_size=BATCH, seed=run.seed + 1)
+    return more.train_loss
 
 
 def watch_gradient(
@@ -130,6 +137,12 @@ def deep_run(
 
 def failed(run: Run) -> bool:
     return run.status == "diverged" or (run.status == "finished" and run.val_accuracy < FAILED)
+
+
+def overshot(run: Run) -> bool:
+    """Whether the loss ever jumped, by more than one batch differs from another."""
+    losses = np.array(run.losses)
+    return run.status == "diverged" or bool(np.any(losses > np.minimum.accumulate(losses) + 0.5))
 
 
 def warmup_trials(

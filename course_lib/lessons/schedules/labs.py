@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from numbers import Real
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -29,13 +28,14 @@ def loss_axes(ax: Axes, ticks: list[float]) -> None:
 def score(run: Run) -> str:
     if run.status == "diverged":
         return "diverged"
-    return f"{run.train_loss:.2f} ({run.val_accuracy:.1%})"
+    return f"{run.train_loss:.3f} ({run.val_accuracy:.1%})"
 
 
 def scores(runs: dict[str, Run]) -> str:
-    """A caption: each run's latest figures, and what to do about any that blew up."""
+    """A caption: the step, each run's latest figures, and what to do about any that blew up."""
     listed = "; ".join(f"{name}: {score(run)}" for name, run in runs.items())
-    text = f"Training loss (and validation accuracy) for {listed}."
+    step = f"Step {max(run.step for run in runs.values())}{plots.last_measured(*runs.values())}"
+    text = f"{step}. Training loss (and validation accuracy) for {listed}."
     if any(run.status == "diverged" or run.train_loss > 3 for run in runs.values()):
         text += " A loss that shoots up means that the updates overshoot: lower the rate."
     return text
@@ -45,7 +45,8 @@ def tabulate(schedule: Schedule) -> Array:
     """The rate at every step. A learner's schedule fails here, before any training."""
     rates = [schedule(t) for t in range(STEPS)]
     for t, rate in enumerate(rates):
-        if not isinstance(rate, Real) or not 0 <= float(rate) < math.inf:
+        is_number = np.ndim(rate) == 0 and np.asarray(rate).dtype.kind in "biuf"  # 0-d arrays too
+        if not (is_number and 0 <= rate < math.inf):
             raise ValueError(f"a rate must be a number, 0 or more, but at step {t} it is {rate!r}")
     return np.array(rates, dtype=float)
 
@@ -83,8 +84,9 @@ def designer_lab(dataset: data.Dataset, own: OwnSchedule | None = None) -> ui.La
 
         loss_axes(loss_ax, [0.2, 0.3, 0.5, 1, 2, 3])
         loss_ax.set_title("The network")
-        flat = plots.Curve(loss_ax, theme.GREY, slot=1, lw=1.2, label="constant at the peak rate")
-        planned = plots.Curve(loss_ax, theme.BLUE, label="with the schedule")
+        flat = plots.Curve(loss_ax, theme.GREY, slot=1, lw=2.6, label="constant at the peak rate")
+        flat.line.set_alpha(0.6)  # wide and pale, so that it shows even behind an equal curve
+        planned = plots.Curve(loss_ax, theme.BLUE, lw=1.4, label="with the schedule")
         plots.legend_below(figure)
 
         def update(result: tuple) -> str:
@@ -99,8 +101,8 @@ def designer_lab(dataset: data.Dataset, own: OwnSchedule | None = None) -> ui.La
             lost = path.diverged_at is not None and path.diverged_at <= step
             in_ravine = "diverged" if lost else f"{path.losses[: step + 1][-TAIL:].mean():.2g}"
             text = scores({"scheduled": run, "constant": constant})
-            text = f"Step {step}. {text} Ravine loss: {in_ravine}. Mean rate: "
-            text += f"{shares.mean():.0%} of the peak."
+            text += f" Ravine loss, over the red steps: {in_ravine}."
+            text += f" Mean rate: {shares.mean():.0%} of the peak."
             if shares.max() > 1.08:
                 text += f" The schedule leaves its panel, reaching {shares.max():.2g} peaks."
             if ui.terrain.leaves_map(experiments.RAVINE, path.points[: step + 1]):
@@ -139,29 +141,32 @@ def warmup_lab(dataset: data.Dataset) -> ui.Lab:
             ax.set(xlim=(0, DEEP_STEPS), yscale="log", ylim=(0.25, 30), xlabel="step", title=title)
             plots.log_ticks(ax, "y", [0.3, 1, 3, 10, 30])
             plots.guide(ax, math.log(len(dataset.classes)), "guessing")
-            lines = [ax.plot([], [], lw=1.1)[0] for _ in range(TRIALS)]
+            curves = [plots.Curve(ax, theme.RED, lw=1.1) for _ in range(TRIALS)]
             (crosses,) = ax.plot([], [], "X", color=theme.RED, ms=9, mec="white", label="diverged")
             crosses.set(clip_on=False, in_layout=False)
-            panels.append((lines, crosses))
+            panels.append((curves, crosses))
         axes[0].set_ylabel("batch loss, smoothed")
         axes[0].plot([], [], color=theme.RED, label=f"ends below {experiments.FAILED:.0%} accuracy")
         axes[0].plot([], [], color=theme.BLUE, label="learns")
+        axes[0].plot([], [], color=theme.GREY, label="still training")
         plots.legend_below(figure)
 
         def update(result: tuple[list[Run], list[Run]]) -> str:
-            for (lines, crosses), runs in zip(panels, result, strict=True):
-                for line in lines[len(runs) :]:
-                    line.set_data([], [])
-                for line, run in zip(lines, runs, strict=False):
-                    losses = plots.smooth(run.losses, 5).clip(max=300)
-                    color = theme.RED if experiments.failed(run) else theme.BLUE
-                    line.set(data=(np.arange(run.step), losses), color=color)
+            for (curves, crosses), runs in zip(panels, result, strict=True):
+                for curve in curves[len(runs) :]:
+                    curve.set([], [])
+                for curve, run in zip(curves, runs, strict=False):
+                    curve.set_losses(run, window=5, mark_divergence=False)
+                    curve.line.set_color(outcome_color(run))
                 ends = [run.step for run in runs if run.status == "diverged"]
                 crosses.set_data(ends, [30] * len(ends))
             cold, warm = (tally(runs) for runs in result)
             text = f"No warm-up: {cold}. With warm-up: {warm}."
-            if any(experiments.failed(run) for runs in result for run in runs):
+            failures = [run for runs in result for run in runs if experiments.failed(run)]
+            if any(map(experiments.overshot, failures)):
                 text += " A spike is an overshoot, which can blow a run up or kill its units."
+            elif failures:
+                text += " These failures have no spike: the steps are too short to get far."
             return text
 
         return update
@@ -178,6 +183,12 @@ def warmup_lab(dataset: data.Dataset) -> ui.Lab:
         alt="Without warm-up, several of six loss curves shoot upward or return to the level of "
         "guessing. With warm-up they fall.",
     )
+
+
+def outcome_color(run: Run) -> str:
+    if run.status == "running":
+        return theme.GREY
+    return theme.RED if experiments.failed(run) else theme.BLUE
 
 
 def tally(runs: list[Run]) -> str:
@@ -216,7 +227,7 @@ def momentum_lab(dataset: data.Dataset) -> ui.Lab:
             zip(experiments.momentum_plans(), colors, strict=True)
         ):
             style = "--" if name == "raised" else "-"
-            rates.append(plots.Curve(rate_ax, color, ls=style, label=name))
+            rates.append(plots.Curve(rate_ax, color, slot, ls=style, label=name))
             losses.append(plots.Curve(loss_ax, color, slot, ls=style))
         plots.legend_below(figure)
 
