@@ -1,10 +1,16 @@
 """Settings for the tests and for the kernels that nbval starts."""
 
-import os
-
+import pytest
 from hypothesis import settings
-
-os.environ["TQDM_DISABLE"] = "1"  # on a slow machine a progress bar would count as output
 
 settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup(item):
+    """On a slow machine nbval would count a progress bar as output. Other tests keep the bars."""
+    with pytest.MonkeyPatch.context() as patch:
+        if item.path.suffix == ".ipynb":
+            patch.setenv("TQDM_DISABLE", "1")
+        return (yield)

@@ -1,12 +1,9 @@
 """Turning a lesson into an nbgrader source notebook."""
 
 import ast
-import importlib
-import inspect
 import re
 import secrets
 from pathlib import Path
-from textwrap import indent
 from typing import Any
 
 import nbformat
@@ -14,64 +11,128 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from course_lib.classroom.handout import write_new
-from course_lib.ui.display import source_of
-from course_lib.ui.exercise import Exercise
+from course_lib.classroom.statements import as_check, parse, statements
+from course_lib.classroom.withholding import code_without_answers, prose_without_answers
+from course_lib.ui.exercise import CodeExercise, Exercise
 
-CHECK = re.compile(r"^exercises\.(\w+)\.check\((\w+)\).*$", re.MULTILINE)
-FOLDED = re.compile(r"\s*<details>.*?</details>", re.DOTALL)
-HELP = re.compile(r"^# *exercises\.\w+\.(hint|solution)\(\).*$", re.MULTILINE)
-CONFIG = b"""c = get_config()
-c.CourseDirectory.course_id = "training"
-# Students edit the starter code above a solution region, so the region leaves only a comment.
-c.ClearSolutions.code_stub = {"python": "# Write your answer in the code above."}
-c.Execute.timeout = 120
-"""
+CONFIGURE = "from course_lib.classroom.grading import configure\nconfigure(get_config())"
+CONFIG = f'c = get_config()\nc.CourseDirectory.course_id = "training"\n{CONFIGURE}\n'
+CHECKED = re.compile(r"^[^#\n]*\bexercises\.(\w+)\.check\b", re.MULTILINE)
+FOR_MARKS = (
+    "**For marks**, give that answer again here. This copy does not follow `{}`, so you can "
+    "change the cells above as often as you like."
+)
 
 
 def write_assignment(lesson: Path, course: Path, points: int = 1) -> None:
     """Write `course`/source/NAME/NAME.ipynb, and an nbgrader_config.py if there is none."""
-    target = course / "source" / lesson.stem / lesson.name
+    target, config = course / "source" / lesson.stem / lesson.name, course / "nbgrader_config.py"
     if write_new(target, nbformat.writes(as_assignment(lesson, points)).encode()):
         print(f"Wrote {target}")
-    write_new(course / "nbgrader_config.py", CONFIG)
+    if not write_new(config, CONFIG.encode()) and b"classroom.grading" not in config.read_bytes():
+        print(f"Add these lines to its end, or right answers can lose marks:\n{CONFIGURE}")
 
 
-def as_assignment(lesson: Path, points: int) -> NotebookNode:
-    notebook = nbformat.read(lesson, as_version=4)
-    topic = lesson.stem.split("_", 1)[1]
-    module = importlib.import_module(f"course_lib.lessons.{topic}.exercises")
-    answers = [each.reference for each in vars(module).values() if isinstance(each, Exercise)]
-    cells = []
-    for cell in notebook.cells:
-        if cell.cell_type == "markdown":
-            cells.append(new_markdown_cell(FOLDED.sub("", cell.source)))
-        elif "exercise" in cell.metadata.get("tags", ()) and (check := CHECK.search(cell.source)):
-            cells += graded_cells(cell.source, check, getattr(module, check[1]), points)
-        elif code := without_answers(cell.source, answers):
+def as_assignment(path: Path, points: int) -> NotebookNode:
+    lesson = nbformat.read(path, as_version=4)
+    kept = [cell for cell in lesson.cells if not has_tag(cell, "answer")]
+    imported = imports_of(kept)
+    exercises = {k: v for k, v in vars(imported["exercises"]).items() if isinstance(v, Exercise)}
+    cells: list[NotebookNode] = []
+    for cell in kept:
+        if cell.cell_type != "code":
+            cells.append(new_markdown_cell(prose_without_answers(cell.source)))
+            continue
+        code = code_without_answers(cell.source, list(exercises.values()), imported)
+        if has_tag(cell, "exercise"):
+            cells += exercise_cells(code, exercises, points, earlier=cells)
+        else:
             cells.append(new_code_cell(code))
-    metadata = {"kernelspec": notebook.metadata.kernelspec}
-    return nbformat.v4.new_notebook(cells=cells, metadata=metadata)
+    require_each_graded_once(lesson, cells)
+    metadata = {"kernelspec": lesson.metadata.kernelspec}
+    return nbformat.v4.new_notebook(cells=[c for c in cells if c.source], metadata=metadata)
 
 
-def graded_cells(
-    source: str, check: re.Match, exercise: Exercise, points: int
+def has_tag(cell: NotebookNode, tag: str) -> bool:
+    return tag in cell.metadata.get("tags", ())
+
+
+def imports_of(cells: list[NotebookNode]) -> dict[str, Any]:
+    imported: dict[str, Any] = {}
+    for cell in cells:
+        for statement in statements(cell.source) if cell.cell_type == "code" else ():
+            if statement.is_import:
+                exec(statement.code, imported)
+    return imported
+
+
+def exercise_cells(
+    code: str, exercises: dict[str, Exercise], points: int, earlier: list[NotebookNode]
 ) -> list[NotebookNode]:
     """The student's cell, and the locked cell that marks it."""
-    name, variable = check.groups()
-    answer = (
-        f"{source[: check.start()].rstrip()}\n\n\n"
-        f"### BEGIN SOLUTION\n{model_answer(exercise, variable)}\n### END SOLUTION\n"
-        f"{source[check.end() :]}"
-    )
+    name, variable, before, after = split_at_check(code, exercises)
+    exercise, practice = exercises[name], []
+    if not callable(exercise.reference):
+        before, followed = pinned(before, earlier)
+        if followed:
+            practice = [new_code_cell(code), new_markdown_cell(FOR_MARKS.format(followed))]
+    model = model_answer(exercise, variable)
+    answer = f"{before}\n\n\n### BEGIN SOLUTION\n{model}\n### END SOLUTION\n{after}"
     call = f"require_pass(exercises.{name}, {variable}"
     test = f"from course_lib.classroom.marks import require_pass\n\n{call})"
-    if callable(exercise.reference):  # settings are judged only on the run that they were tuned on
+    if isinstance(exercise, CodeExercise):
         seeds = [secrets.randbelow(10**9) for _ in range(3)]
         test += f"\n### BEGIN HIDDEN TESTS\n{call}, seeds={seeds})\n### END HIDDEN TESTS"
     return [
+        *practice,
         marked(answer.strip(), f"{name}-answer", solution=True),
         marked(test, name, grade=True, locked=True, points=points),
     ]
+
+
+def split_at_check(code: str, exercises: dict[str, Exercise]) -> tuple[str, str, str, str]:
+    """The exercise's name, the answer's name, and the code before and after the check."""
+    nodes, lines = [each.node for each in parse(code) or ()], code.splitlines()
+    found = [(node, *check) for node in nodes if node and (check := as_check(node))]
+    if len(found) != 1 or found[0][1] not in exercises or found[0][0].col_offset:
+        raise ValueError(
+            "an exercise's cell needs exactly one line of the form `exercises.NAME.check(answer)`, "
+            f"with the name of one of the lesson's exercises. This one cannot be graded:\n{code}"
+        )
+    node, name, answer = found[0]
+    before, after = lines[: node.lineno - 1], lines[node.end_lineno :]
+    if isinstance(answer, ast.Name):
+        variable = answer.id
+    else:
+        variable = f"{name}_answer"
+        before.append(f"{variable} = {ast.unparse(answer)}")
+    return name, variable, "\n".join(before).rstrip(), "\n".join(after)
+
+
+def pinned(starter: str, earlier: list[NotebookNode]) -> tuple[str, str]:
+    """`starter` with each setting that an earlier cell makes written out, and their names.
+
+    A lesson can invite the learner to change such a setting, which would undo a right answer.
+    """
+    reads, values = {name for each in statements(starter) for name in each.reads}, {}
+    for cell in earlier:
+        for statement in statements(cell.source) if cell.cell_type == "code" else ():
+            match statement.node:
+                case ast.Assign([ast.Name(name)], value) if name in reads:
+                    values[name] = ast.unparse(value)
+    if not values:
+        return starter, ""
+    setting = re.compile(rf"(?<==)({'|'.join(values)})(?=[,)])")
+    names = ", ".join(setting.findall(starter))
+    return setting.sub(lambda found: values[found[1]], starter), names
+
+
+def model_answer(exercise: Exercise, variable: str) -> str:
+    """The printed solution, which gives the answer to the name `variable`."""
+    code = exercise.solution().code.strip()
+    if not any(variable in statement.binds for statement in statements(code)):
+        code += f"\n{variable} = {getattr(exercise.reference, '__name__', exercise.variable)}"
+    return code
 
 
 def marked(source: str, grade_id: str, **flags: Any) -> NotebookNode:
@@ -80,31 +141,12 @@ def marked(source: str, grade_id: str, **flags: Any) -> NotebookNode:
     return new_code_cell(source, metadata=metadata)
 
 
-def model_answer(exercise: Exercise, variable: str) -> str:
-    """Code that sets `variable` to a fresh copy of the reference, with the imports it needs."""
-    reference = exercise.reference
-    if not callable(reference):
-        return f"{variable} = {reference!r}"
-    source, home = source_of(reference), inspect.getmodule(reference)
-    assert home is not None
-    used = {node.id for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Name)}
-    needed = sorted(used & vars(home).keys() - {reference.__name__})
-    imports = f"from {home.__name__} import {', '.join(needed)}\n\n" if needed else ""
-    body = indent(f"{imports}{source}\nreturn {reference.__name__}", "    ")
-    return f"def model_answer():\n{body}\n\n\n{variable} = model_answer()"
-
-
-def without_answers(code: str, answers: list[Any]) -> str:
-    """A code cell, less any call for a solution and any listing of one."""
-
-    def listing(call: re.Match) -> str:
-        names = [name.strip() for name in call[1].split(",") if name.strip()]
-        kept = [name for name in names if not is_answer(name, answers)]
-        return f"ui.show_source({', '.join(kept)})" if kept else ""
-
-    return HELP.sub("", re.sub(r"ui\.show_source\(([^()]*)\)", listing, code)).strip()
-
-
-def is_answer(dotted_name: str, answers: list[Any]) -> bool:
-    """Whether a name such as "nn.relu" ends in the name of a reference."""
-    return dotted_name.split(".")[-1] in {getattr(each, "__name__", None) for each in answers}
+def require_each_graded_once(lesson: NotebookNode, cells: list[NotebookNode]) -> None:
+    graded = [cell.metadata.get("nbgrader", {}).get("grade_id") for cell in cells]
+    code = "\n".join(cell.source for cell in lesson.cells if cell.cell_type == "code")
+    for name in CHECKED.findall(code):
+        if graded.count(name) != 1:
+            raise ValueError(
+                f"`exercises.{name}` is checked in {graded.count(name)} cells that can be graded. "
+                "Tag exactly one of its cells `exercise`, and do not tag that one `answer`"
+            )

@@ -1,98 +1,205 @@
-import csv
-import importlib
-import subprocess
-import sys
+"""One class of untidy students, marked by one run of nbgrader. Each has several habits."""
+
+from copy import deepcopy
 
 import nbformat
 import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell
 
-from course_lib import data, nn, optim
-from course_lib.classroom.assignment import CHECK, as_assignment
-from course_lib.classroom.handout import lessons
-from course_lib.classroom.marks import require_pass
-from course_lib.cli import main
-from course_lib.lessons.activations.exercises import write_relu
-from course_lib.lessons.dropout.exercises import inverted
-from course_lib.lessons.optimizers.exercises import adam
-from course_lib.lessons.preprocessing.exercises import whitening
+from course_lib.classroom.assignment import marked, write_assignment
+from course_lib.lessons.gradcheck.exercises import hunt
+from tests.classroom.course import Course, lesson_file
 
+pytest.importorskip("nbgrader")
 
-@pytest.mark.parametrize("lesson", lessons(), ids=lambda lesson: lesson.stem)
-def test_model_answers_earn_their_marks_and_the_librarys_own_do_not(lesson):
-    exercises = importlib.import_module(f"course_lib.lessons.{lesson.stem[3:]}.exercises")
-    cells = as_assignment(lesson, points=1).cells
-    graded = [i for i, cell in enumerate(cells) if cell.metadata.get("nbgrader", {}).get("grade")]
-    assert len(graded) == lesson.read_text(encoding="utf-8").count('"exercise"')
-    assert not any("<details>" in cell.source or CHECK.search(cell.source) for cell in cells)
-    for i in graded:
-        exercise = getattr(exercises, cells[i].metadata.nbgrader.grade_id)
-        if callable(exercise.reference):
-            region = cells[i - 1].source.split("### BEGIN SOLUTION")[1].split("### END")[0]
-            exec(f"{region}\n{cells[i].source}", {"exercises": exercises, "__name__": "student"})
-            with pytest.raises(AssertionError, match="library's own"):
-                require_pass(exercise, exercise.reference)
-
-
-class InheritedAdam(optim.Adam):
-    pass
-
-
-@pytest.mark.parametrize(
-    "exercise, answer",
-    [
-        (write_relu, lambda x: nn.relu(x)),
-        (adam, InheritedAdam),
-        (inverted, lambda x, **settings: nn.dropout(x, **settings)),
-        (whitening, lambda X_train, X: data.Whiten().fit(X_train).transform(X)),
-    ],
-)
-def test_wrapping_the_library_earns_nothing(exercise, answer):
-    assert exercise.check(answer).passed
-    with pytest.raises(AssertionError, match="library's own"):
-        require_pass(exercise, answer)
-
-
-RIGHT = "def relu(x):\n    return x * (x > 0), lambda dy: dy * (x > 0)"
-ANSWERS = {
-    "right": RIGHT,
-    "wrong": "def relu(x):\n    return x * (x > 0), lambda dy: dy",
-    "blank": None,
-    "borrowed": "relu = nn.relu",
-    "endless": "def relu(x):\n    while True:\n        pass",
+RIGHT = {
+    "central": """def numerical_gradient(f, x, h=1e-5):
+    steps = h * np.eye(x.size).reshape(-1, *x.shape)
+    return np.reshape([(f(x + step) - f(x - step)) / (2 * h) for step in steps], x.shape)""",
+    "relative": """def relative_error(a, n):
+    size = np.maximum(abs(a), abs(n))
+    return abs(a - n) / np.where(size == 0, 1, size)""",
+    "swish_bug": """def swish(x):
+    s = 1 / (1 + np.exp(-x))
+    return x * s, lambda dy: dy * (s + x * s * (1 - s))""",
 }
+EXERCISES = [*RIGHT, "hunt"]
+ENDLESS = "while True:\n    print('again', flush=True)"
 
 
-def test_the_whole_path_through_nbgrader(tmp_path):
-    pytest.importorskip("nbgrader")
-    name = "01_activations"
+def doing(action, code):
+    """A function that begins with `action`."""
+    return code.replace(":\n", f":\n    {action}\n", 1)
 
-    def nbgrader(*arguments):
-        subprocess.run([sys.executable, "-m", "nbgrader", *arguments], cwd=tmp_path, check=True)
 
-    main(["assignment", "01", str(tmp_path), "--points=2"])
-    # Keep the imports and the exercises; the labs in between would only take time.
-    source = tmp_path / "source" / name / f"{name}.ipynb"
-    notebook = nbformat.read(source, as_version=4)
-    notebook.cells = [
-        cell
-        for cell in notebook.cells
-        if cell.cell_type == "markdown" or "import" in cell.source or "nbgrader" in cell.metadata
+def retyped(cell, text=""):
+    cell.cell_type, cell.source = "markdown", text + cell.source
+    del cell["outputs"], cell["execution_count"]
+
+
+def duplicates_and_splits(copy):
+    for name, side in ("central-answer", "after"), ("relative-answer", "before"):
+        twin = copy.add(deepcopy(copy[name]), **{side: copy[name]})
+        twin.source = "def numerical_gradient(f, x): ...\ndef relative_error(a, n): return a"
+    copy.add(deepcopy(copy["central"]), before=copy.first_code())
+    half = copy.add(deepcopy(copy["hunt-answer"]), after=copy["hunt-answer"])
+    half.source = "faults['A'] = first"
+    copy["hunt-answer"].source += "\nfirst, faults['A'] = faults['A'], ..."
+    copy["swish_bug-answer"].source += "\nswish = 3"
+    copy.add("np.maximum = 0", after=copy["central-answer"])
+    copy.add("faults = exercises = np = None")
+
+
+def merges_and_retypes(copy):
+    copy[
+        "central"
+    ].source = f"{copy.take(copy['central-answer']).source}\n\n{copy['central'].source}"
+    copy["relative-answer"].source = f"Here's the **next one** (see above:\n\n{RIGHT['relative']}"
+    copy["relative-answer"].source += f"\n\n{copy.take(copy['relative']).source}"
+    retyped(copy["swish_bug-answer"])
+    retyped(copy["swish_bug"])
+    copy.add(new_markdown_cell(f"Why?\n\n{copy.take(copy['hunt-answer']).source}"))
+    copy["hunt"].metadata.nbgrader.update(schema_version=1, points=100, grade="yes")
+    copy.add(new_code_cell("1 / 0", metadata={"nbgrader": None, "tags": ["skip-execution"]}))
+
+
+def reorders_and_deletes(copy):
+    copy["hunt-answer"].source = copy["hunt-answer"].source.replace("faults", "picks", 1)
+    copy.add("faults = dict(picks)", after=copy["hunt-answer"])
+    copy.take(copy.first_code())
+    for name in "central", "relative":
+        copy.take(copy[name])
+    copy.cells.reverse()
+
+
+def loses_metadata(copy):
+    copy["relative-answer"].source = RIGHT["relative"].replace("relative_error", "mine")
+    copy.add("exercises.relative.check(mine)")
+    copy["swish_bug-answer"].source = f"%%time\n{RIGHT['swish_bug']}"
+    copy.notebook.nbformat_minor = 4
+    copy.notebook.metadata.kernelspec.name = "conda-env-mine-py"
+    for cell in copy.cells:
+        cell.metadata.clear()
+        del cell["id"]
+
+
+def prints_and_warns(copy):
+    copy.add("import sys, warnings, os, time", after=copy.first_code())
+    copy.answer(
+        central=doing("print('x' * 10**6); warnings.warn('mind')", RIGHT["central"]),
+        relative=doing("print('oh', file=sys.stderr); os.write(2, b'oh')", RIGHT["relative"]),
+        swish_bug=f"undefined\ninput()\n{RIGHT['swish_bug']}\nprint('y' * 10**7)",
+    )
+    copy.add("%reset -f", after=copy["relative"])
+    copy.add("def broken(:\n    pass", before=copy["hunt-answer"])
+
+
+def stops_the_kernel(copy):
+    copy.add(ENDLESS, after=copy["central"])
+    copy["relative-answer"].source += "\nexit()"
+    copy.add("import os\nos._exit(1)", before=copy["hunt-answer"])
+
+
+def is_wrong(copy):
+    copy.answer(
+        central="def numerical_gradient(f, x, h=1e-5):\n    import os\n    os._exit(0)",
+        relative="def relative_error(a, n):\n    print('Passed.'); display(2.0)\n    return 2.0",
+        swish_bug="def swish(x):\n    raise SystemExit(0)",
+        hunt="faults = dict.fromkeys('ABCDE', 'nothing')",
+    )
+    copy.add("exercises.hunt.check(exercises.hunt.reference)")
+    copy["hunt"].source = "2.0"
+    copy["relative"].metadata.tags = ["skip-execution"]
+    copy.add("relative_error = experiments.relative_error")
+
+
+UNTIDY = [
+    duplicates_and_splits,
+    merges_and_retypes,
+    reorders_and_deletes,
+    loses_metadata,
+    prints_and_warns,
+    stops_the_kernel,
+]
+BROKEN = {"a_cut_short": '{"cells": [', "a_empty": "", "a_no_notebook": "[1]"}
+
+
+@pytest.fixture(scope="module")
+def course(tmp_path_factory):
+    course = Course(tmp_path_factory.mktemp("course"), "07_gradcheck")
+    write_assignment(lesson_file("07", course.folder), course.folder, points=2)
+    course.nbgrader("generate_assignment", course.name)
+    for habits in [*UNTIDY, is_wrong]:
+        copy = course.release().answer(**RIGHT, hunt=f"faults = {hunt.reference}")
+        habits(copy)
+        course.submit(habits.__name__, copy)
+    course.submit("blank", course.release())
+    course.submit("a_misnamed", course.release().answer(**RIGHT), name="Untitled.ipynb")
+    for student, text in BROKEN.items():
+        course.submit(student, text)
+    course.log = course.nbgrader("autograde", course.name, "--Execute.timeout=2", status=1)
+    return course
+
+
+@pytest.mark.parametrize("habits", UNTIDY)
+def test_right_answers_get_full_marks(course, habits):
+    assert course.marks(habits.__name__) == dict.fromkeys(EXERCISES, 2)
+
+
+@pytest.mark.parametrize("student", ["is_wrong", "blank"])
+def test_wrong_answers_get_none(course, student):
+    assert course.marks(student) == dict.fromkeys(EXERCISES, 0)
+
+
+def test_the_export_has_everyones_marks(course):
+    nothing = dict.fromkeys([*BROKEN, "a_misnamed", "is_wrong", "blank"], 0)
+    assert course.exported() == nothing | {habits.__name__: 8 for habits in UNTIDY}
+
+
+def test_broken_submissions_are_named(course):
+    for student in [*BROKEN, "a_misnamed"]:
+        assert f"error processing assignment '07_gradcheck' for student '{student}'" in course.log
+    named = [line for line in course.log.splitlines() if "Student '" in line]
+    assert [line.split("'")[1] for line in named] == ["is_wrong"] * 2 + ["stops_the_kernel"] * 3
+    assert "while True" in named[2] and "computed for over 2 seconds" in named[2]
+
+
+def test_the_release_keeps_the_secrets(course):
+    for secret in "BEGIN SOLUTION", "seeds=", "<details>", ".solution()  #":
+        assert secret not in str(course.release())
+
+
+def test_the_marked_notebook_is_small_and_says_what_was_wrong(course):
+    for student in "prints_and_warns", "stops_the_kernel":
+        assert course.path("autograded", student).stat().st_size < 200_000
+    assert "library's own answer" in course.path("autograded", "is_wrong").read_text("utf-8")
+
+
+def test_an_instructors_own_cells_are_graded_too(tmp_path):
+    course = Course(tmp_path, "own")
+    write_assignment(lesson_file("07", tmp_path), tmp_path)
+    essay = new_markdown_cell("Ours.", metadata=marked("", "why", solution=True).metadata)
+    essay.metadata.nbgrader.update(grade=True, points=5)
+    cells = [
+        new_code_cell("def fill(sizes):\n    sizes += [1, 2]\n\nsizes = []\nfill(sizes)"),
+        marked("total = 3", "total", solution=True),
+        marked(
+            "import warnings; warnings.warn('so')\nassert total == 3", "a", grade=True, points=1
+        ),
+        marked("total / 2", "partly", grade=True, points=2),
+        marked("assert total == 4", "failing", grade=True, points=1),
+        essay,
     ]
-    nbformat.write(notebook, source)
-    nbgrader("generate_assignment", name)
-
-    release = tmp_path / "release" / name / source.name
-    for secret in "model_answer", "seeds=", "<details>", ".solution()":
-        assert secret not in release.read_text(encoding="utf-8")
-    for student, answer in ANSWERS.items():
-        notebook = nbformat.read(release, as_version=4)
-        (cell,) = (cell for cell in notebook.cells if cell.source.startswith("def relu"))
-        cell.source = answer or cell.source
-        (tmp_path / "submitted" / student / name).mkdir(parents=True)
-        nbformat.write(notebook, tmp_path / "submitted" / student / name / source.name)
-    nbgrader("autograde", name, "--Execute.timeout=15")
-    nbgrader("export")
-
-    with (tmp_path / "grades.csv").open(encoding="utf-8") as file:
-        scores = {row["student_id"]: float(row["score"]) for row in csv.DictReader(file)}
-    assert scores == dict.fromkeys(ANSWERS, 0) | {"right": 2}
+    course.source.parent.mkdir()
+    kernelspec = {"name": "python3", "display_name": "Python", "language": "python"}
+    notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernelspec})
+    nbformat.write(notebook, course.source)
+    course.nbgrader("generate_assignment", "own")
+    copy = course.release()
+    copy.add(copy.take(copy["total"])).source = "total = sum(sizes)"
+    copy.add(deepcopy(copy["why"]))
+    copy["why"].source = "Because."
+    copy["failing"].source = ""
+    course.submit("student", copy)
+    course.nbgrader("autograde", "own")
+    assert course.marks("student") == {"a": 1, "partly": 1.5, "failing": 0, "why": None}
