@@ -5,7 +5,7 @@ from functools import cache, partial
 import numpy as np
 import pytest
 
-from course_lib.lessons.hyperparameters import exercises, experiments
+from course_lib.lessons.hyperparameters import experiments
 from course_lib.lessons.hyperparameters.experiments import typical_accuracy
 from course_lib.search import LogUniform, Uniform, coarse_to_fine, search
 
@@ -53,7 +53,7 @@ def test_a_uniform_search_loses_to_one_guess(quick, build, seed):
 
 def test_the_share_of_good_draws(seed):
     rng = np.random.default_rng(seed)
-    draws = rng.uniform(*WIDE_LR, 2000), exercises.log_uniform(*WIDE_LR, 2000, rng)
+    draws = rng.uniform(*WIDE_LR, 2000), experiments.log_uniform(*WIDE_LR, 2000, rng)
     uniform, log = (np.mean((rates > 0.01) & (rates < 0.2)) for rates in draws)
     assert uniform == pytest.approx(0.02, abs=0.01) and log == pytest.approx(0.2, abs=0.03)
 

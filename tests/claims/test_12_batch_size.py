@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from course_lib import finish
+from course_lib import data, finish, nn, optim, train
 from course_lib.analysis.curvature import extreme_eigenvalues
 from course_lib.analysis.objective import NetworkObjective
 from course_lib.lessons.batch_size import exercises, experiments
@@ -94,6 +94,12 @@ def test_at_equal_epochs_larger_batches_do_worse_on_both_splits(race):
     assert (small.step, large.step) == (2000, 40)
     assert 0.17 < small.val_accuracy - large.val_accuracy < 0.25
     assert small.train_accuracy - large.train_accuracy > 0.17
+
+
+def test_small_batches_do_not_move_weights_off_the_saddle_at_zero(seed):
+    net = nn.mlp([2, 8, 3], nn.tanh, init=nn.zeros)
+    train(net, data.spirals(n=150), optim.SGD(0.1), steps=500, batch_size=10, seed=seed)
+    assert not any(W.any() for W in net.weights.values())
 
 
 def test_counted_in_updates_the_runs_start_alike(race):

@@ -28,16 +28,35 @@ def counts_chunks(gradient, X, y, chunk):
     return np.mean([len(y[rows]) * gradient(X[rows], y[rows]) for rows in parts], axis=0)
 
 
+def counts_full_chunks(gradient, X, y, chunk):
+    starts = range(0, len(y), chunk)
+    total = sum(chunk * gradient(X[i : i + chunk], y[i : i + chunk]) for i in starts)
+    return total / (chunk * len(starts))
+
+
 @pytest.mark.parametrize(
     "exercise, answer, outcome",
     [
         (exercises.noise, looped_noise, "passed"),
         (exercises.noise, lambda g, f: np.square(g - f).sum() ** 0.5, "summed over the batches"),
         (exercises.accumulation_bug, weighted_chunks, "passed"),
-        (exercises.accumulation_bug, counts_rows, "divided twice"),
-        (exercises.accumulation_bug, counts_chunks, "divided by the number of chunks"),
+        (exercises.accumulation_bug, counts_rows, "divided by the rows twice"),
+        (exercises.accumulation_bug, counts_chunks, "the weights do not add up to 1"),
         (exercises.accumulation_bug, lambda f, X, y, chunk: f(X, y), "wrong"),
         (exercises.scaling, lambda n, b, lr, top: np.clip(n / b * lr, 0, top), "passed"),
+        (exercises.noise, lambda g, f: (g - f).std(), "not measured from the full gradient"),
+        (
+            exercises.accumulation_bug,
+            counts_full_chunks,
+            "right only when the chunks are equally large",
+        ),
+        (
+            exercises.scaling,
+            lambda n, b, lr, top: lr * min(top, n / b),
+            "the ceiling holds the wrong number",
+        ),
+        (exercises.forty_updates, {"lr": 0.2, "momentum": 0.9}, "too much momentum"),
+        (exercises.forty_updates, {"lr": 1, "momentum": 0}, "too little momentum"),
         (exercises.scaling, lambda n, b, lr, top: n / b * lr, "no ceiling"),
         (exercises.forty_updates, {"lr": 0.4, "momentum": 0.8}, "passed"),
         (exercises.forty_updates, {"lr": 0.1, "momentum": 0}, "steps too short"),
@@ -81,6 +100,14 @@ def test_the_sweep_names_its_first_blow_up(fashion14):
     lab.set(lr=0.05)
     lab.advance()
     assert "at a batch of 200, where it is 1:" in lab.caption
+
+
+def test_the_sweeps_caption_accounts_for_every_cross_and_every_rate():
+    sizes = experiments.SWEEP_SIZES
+    fixed = [(size, 0.1, math.inf if size < 50 else 1) for size in sizes]
+    caption = labs.sweep_caption(fixed, [(size, 1e-5, 2) for size in sizes])
+    assert "No scaled run blew up" in caption and "same rate for all, 2 of the runs" in caption
+    assert "drawn on its edge" in caption
 
 
 def test_divergence_is_explained_and_a_lower_rate_recovers(fashion14):

@@ -41,6 +41,12 @@ def without_axis(x, gamma, beta):
     return y, lambda dy: (dx(dy * gamma), *backward(dy)[1:])
 
 
+def own_row_only(x, gamma, beta):
+    y, backward = staged(x, gamma, beta)
+    x_hat, s, n = (y - beta) / gamma, np.sqrt(x.var(0) + 1e-5), len(x)
+    return y, lambda dy: (gamma * dy * (1 - 1 / n - x_hat**2 / n) / s, *backward(dy)[1:])
+
+
 def centre(x, running, decay, training):
     if training:
         return x - x.mean(0), running + (1 - decay) * (x.mean(0) - running)
@@ -54,7 +60,15 @@ def centre(x, running, decay, training):
         (exercises.forward, lambda x, g, b: g * (x - x.mean(0)) / x.std(0) + b,
          "epsilon is missing"),
         (exercises.forward, lambda x, g, b: g * (x - x.mean(0)) / (x.var(0) + 10e-5) ** 0.5 + b,
-         "epsilon is ten times too large"),
+         "epsilon is too large"),
+        (exercises.forward, lambda x, g, b: g * (x - x.mean(0)) / (x.std(0) + 1e-8) + b,
+         "epsilon has too little effect"),
+        (exercises.forward, lambda *arrays: by_columns(*arrays).astype(np.float32), "passed"),
+        (exercises.backward, nn.batchnorm, "passed"),
+        (exercises.backward, own_row_only, "each row of dx uses only its own dy"),
+        (exercises.modes_bug, lambda x, r, d, t: centre(x, r, d, True),
+         "a prediction depends on its batch"),
+        (exercises.rescue, {"lr": 0.001, "momentum": 0.9999}, "too much momentum"),
         (exercises.backward, staged, "passed"),
         (exercises.backward, swapped, "dgamma and dbeta are swapped"),
         (exercises.backward, without_axis, "the means in dx mix the columns"),
@@ -88,6 +102,42 @@ def test_a_learners_kernel_trains_and_keeps_the_running_statistics(fashion14):
 
 def test_the_race_calls_the_learners_kernel(fashion14):
     assert isinstance(labs.race_lab(fashion14, lambda *arrays: 1 / 0).error, ZeroDivisionError)
+
+
+@pytest.mark.parametrize(
+    "returned",
+    [
+        lambda dx, dgamma, dbeta: dx,
+        lambda dx, dgamma, dbeta: (dx, dgamma),
+        lambda dx, dgamma, dbeta: (dx, None, None),
+        lambda dx, dgamma, dbeta: (None, dgamma, dbeta),
+        lambda dx, dgamma, dbeta: (dx, dgamma[None], dbeta[None]),
+        lambda dx, dgamma, dbeta: [dx, dgamma, dbeta],
+    ],
+)
+def test_the_gradient_check_says_ok_only_where_the_exercise_passes(returned):
+    def kernel(x, gamma, beta):
+        y, backward = staged(x, gamma, beta)
+        return y, lambda dy: returned(*backward(dy))
+
+    rng = np.random.default_rng(0)
+    try:
+        is_ok = (
+            gradcheck_kernel(kernel, rng.normal(size=(5, 3)), *rng.normal(size=(2, 3))).verdict
+            == "ok"
+        )
+    except ValueError:
+        is_ok = False
+    assert is_ok == exercises.backward.check(kernel).passed
+
+
+def test_the_race_advises_a_lower_rate_only_where_that_is_a_cure(fashion14):
+    lab = labs.race_lab(fashion14)
+    lab.advance(20)
+    assert "“plain”: there, a lower learning rate" in lab.caption
+    lab.set(gain=10, lr=0.1)
+    lab.advance(20)
+    assert "plain network diverged: at this gain" in lab.caption and "lower" not in lab.caption
 
 
 def test_groups_are_normalised_separately_with_the_right_gradient():

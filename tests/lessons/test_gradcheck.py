@@ -26,6 +26,31 @@ def guarded(guard):
     return lambda a, n: abs(a - n) / (np.maximum(abs(a), abs(n)) + guard)
 
 
+def with_an_if(a, n):
+    if a == 0 and n == 0:
+        return 0
+    return abs(a - n) / max(abs(a), abs(n))
+
+
+def masked(a, n):
+    size = np.maximum(abs(a), abs(n))
+    return np.divide(abs(a - n), size, out=np.zeros_like(size), where=size > 0)
+
+
+def first_axis_only(f, x, h=1e-5):
+    grad = np.zeros_like(x)
+    for i in range(len(x)):
+        up, down = x.copy(), x.copy()
+        up[i] += h
+        down[i] -= h
+        grad[i] = (f(up) - f(down)) / (2 * h)
+    return grad
+
+
+def hands_over_a_flat_copy(f, x, h=1e-5):
+    return first_axis_only(f, x.ravel(), h).reshape(x.shape)
+
+
 def swish(x):
     s = 1 / (1 + np.exp(-x))
     return x * s, lambda dy: dy * s + dy * x * s * (1 - s)
@@ -39,8 +64,18 @@ def swish(x):
         (exercises.central, in_place(back=1, restore=0), "the second point is x itself"),
         (exercises.relative, guarded(1e-300), "passed"),
         (exercises.relative, guarded(0), "0 / 0"),
-        (exercises.relative, guarded(1e-8), "the guard is too large"),
-        (exercises.relative, guarded(1e-12), "the guard is too large"),
+        (exercises.relative, guarded(1e-8), "tiny gradients get too small an error"),
+        (exercises.relative, guarded(1e-12), "passed"),
+        (exercises.relative, with_an_if, "an array is used as one number"),
+        (exercises.relative, masked, "passed"),
+        (exercises.central, first_axis_only, "it works only on a vector"),
+        (exercises.central, hands_over_a_flat_copy, "wrong"),
+        (
+            exercises.swish_bug,
+            lambda x: (swish(x)[0], lambda dy: swish(x)[1](1)),
+            "dy does not multiply the whole slope",
+        ),
+        (exercises.hunt, exercises.hunt.reference | {"A": "Activation 2"}, "passed"),
         (exercises.swish_bug, swish, "passed"),
         (exercises.hunt, exercises.hunt.reference | {"C": "nothing"}, "suspect C is misjudged"),
     ],

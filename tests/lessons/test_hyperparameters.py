@@ -5,6 +5,26 @@ import pytest
 
 from course_lib.lessons.hyperparameters import exercises, experiments, labs
 
+ABOVE = "every draw is above the range"
+
+
+def in_float32(low, high, n, rng):
+    return np.exp(rng.uniform(np.log(low), np.log(high), n)).astype(np.float32)
+
+
+def seeded_inside(low, high, n, rng):
+    return in_float32(low, high, n, np.random.default_rng(42))
+
+
+def half_a_decade(best, low, high):
+    if np.log10(best) < np.log10(low) + 0.5:
+        return -1
+    return int(np.log10(best) > np.log10(high) - 0.5)
+
+
+def best_of_the_tests(val_scores, test_score):
+    return max(test_score(i) for i in range(len(val_scores)))
+
 
 def edge_by_ratio(best, low, high):
     margin = (high / low) ** 0.1
@@ -30,7 +50,7 @@ def report_by_key(val_scores, test_score):
         (
             exercises.sampler,
             lambda a, b, n, rng: 10 ** rng.uniform(np.log(a), np.log(b), n),
-            "two bases are mixed",
+            "the draws cover another range",
         ),
         (exercises.sampler, lambda a, b, n, rng: a * (b / a) ** rng.random(), "wrong"),
         (
@@ -41,7 +61,7 @@ def report_by_key(val_scores, test_score):
         (
             exercises.edge_rule,
             lambda x, a, b: -1 if np.log10(x / a) < 0.1 else int(np.log10(b / x) < 0.1),
-            "the edge ignores the range's width",
+            "the edges have the wrong width",
         ),
         (
             exercises.report_bug,
@@ -49,11 +69,20 @@ def report_by_key(val_scores, test_score):
             "the losers are tested too",
         ),
         (exercises.narrow_down, {"lr": (2, 0.2), "l2": (1e-6, 1e-3)}, "ends swapped"),
+        (exercises.sampler, in_float32, "passed"),
+        (exercises.sampler, lambda a, b, n, r: a * (b / a) ** (1.02 * r.random(n)), "wrong"),
+        (exercises.sampler, lambda a, b, n, r: 10 ** r.uniform(a, b, n), ABOVE),
+        (exercises.sampler, lambda a, b, n, r: np.exp(r.uniform(a, b, n)), ABOVE),
+        (exercises.sampler, seeded_inside, "every call gives the same values"),
+        (exercises.edge_rule, half_a_decade, "the edges have the wrong width"),
+        (exercises.report_bug, best_of_the_tests, "the highest test score is reported"),
+        (exercises.report_bug, lambda val, test: test(np.nanmax(val)), "wrong"),
+        (exercises.narrow_down, {"lr": np.array([0.3, 1]), "l2": (1e-6, 1e-5)}, "passed"),
+        (exercises.narrow_down, {"lr": (..., ...), "l2": (1e-6, 1e-5)}, "not attempted"),
         (exercises.edge_rule, edge_by_ratio, "passed"),
         (exercises.edge_rule, linear_edge, "measured on a linear scale"),
         (exercises.report_bug, report_by_key, "passed"),
         (exercises.report_bug, lambda val, test: test(val.argmax()), "an abandoned trial wins"),
-        (exercises.narrow_down, {"lr": [0.2, 2], "l2": [1e-6, 1e-3]}, "passed"),
         (exercises.narrow_down, {"lr": (0.01, 0.2), "l2": (1e-6, 0.01)}, "rates too low"),
         (exercises.narrow_down, {"lr": (2, 10), "l2": (1e-6, 1e-4)}, "rates too high"),
         (exercises.narrow_down, {"lr": (0.3, 1), "l2": (1e-3, 1)}, "L2 too strong"),
@@ -71,6 +100,12 @@ def test_sliders_that_cross_or_meet_still_search_and_blow_ups_are_explained(fash
     lab.set(lr_low=10, lr_high=5, l2_low=1e-6, l2_high=1e-6)
     lab.advance()
     assert lab.error is None and "32 abandoned, since too high a rate" in lab.caption
+    assert "lowest rate is above your highest, so we search 5 to 10." in lab.caption
+    assert "Every trial has the same L2, 1e-06." in lab.caption
+    lab.set(lr_low=1e-5, lr_high=1e-3, steps=200)
+    assert "above your highest" not in lab.caption
+    lab.advance()
+    assert "best rate is at the high edge" in lab.caption and "best L2" not in lab.caption
 
 
 def test_a_winner_is_chosen_on_one_score_and_measured_on_the_other():

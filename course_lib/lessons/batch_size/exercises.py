@@ -106,6 +106,7 @@ scaling = ui.CodeExercise(
 )
 
 TARGET_LOSS = 0.57
+LONGEST_MEMORY = 20  # half the run
 # What it means if one of these nearby settings does best. Each is a pair of factors: for the
 # rate, and for the momentum's memory, 1 / (1 - momentum).
 NEARBY = {
@@ -134,6 +135,10 @@ def judge_forty(answer: dict[str, Any], seed: int) -> Verdict:
     reached = f"The training loss ends at {loss:.3f}."
     if loss <= TARGET_LOSS:
         return Verdict("passed", f"{reached} {forty_updates.lesson}")
+    if (memory := round(1 / (1 - answer["momentum"]))) > LONGEST_MEMORY:
+        why = f"This momentum remembers about {memory:,} updates, in a run of 40."
+        moves = [Move("lower", "momentum")]
+        return Verdict("wrong", f"{reached} {why}", mistake="too much momentum", moves=moves)
     losses = {pair: loss_at(*pair) for pair in NEARBY if answer["momentum"] > 0 or pair[1] >= 1}
     best = min(losses, key=losses.__getitem__)
     moves = [

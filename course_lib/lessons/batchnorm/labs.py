@@ -15,6 +15,17 @@ from course_lib.ui import plots, theme
 from course_lib.ui.canvas import Update
 
 COLORS = {"plain": theme.RED, "batch norm": theme.GREEN}
+HOPELESS_LOSS = 230  # a hundred times the loss of guessing
+
+
+def race_caption(plain: Run, normalised: Run) -> str:
+    """Where a large gain wrecks the plain network from the start, no rate on offer cures it."""
+    if plain.status == "diverged" and plain.losses[0] > HOPELESS_LOSS:
+        return (
+            f"{plots.race_caption({'batch norm': normalised})} The plain network diverged: at "
+            f"this gain its loss was {plain.losses[0]:,.0f} before any step."
+        )
+    return plots.race_caption(dict(zip(COLORS, (plain, normalised), strict=True)))
 
 
 def race_lab(dataset: data.Dataset, kernel: Kernel | None = None) -> ui.Lab:
@@ -49,7 +60,7 @@ def race_lab(dataset: data.Dataset, kernel: Kernel | None = None) -> ui.Lab:
                 accuracy.set_history(run, "val_accuracy")
                 # Updates that round to nothing lie along the floor.
                 ratio.set(history.step, np.maximum(history.update_ratio["linear1.W"], 1.5e-9))
-            return plots.race_caption(dict(zip(COLORS, runs, strict=True)))
+            return race_caption(*runs)
 
         return update
 

@@ -71,7 +71,7 @@ def grid_lab(dataset: data.Dataset) -> ui.Lab:
                 f"The grid tries {len(set(grid.lr))} rates and finds {grid.best:.1%}. This random "
                 f"search tries {len(one.lr)} and finds {one.best:.1%}. "
                 f"Random searches average {random.best.mean():.1%}, and "
-                f"{np.mean(random.best < grid.best):.0%} of them lose to the grid."
+                f"{np.sum(random.best < grid.best)} of the {len(random.best)} lose to the grid."
             )
 
         return update
