@@ -77,7 +77,8 @@ def blas_threads(threads: int = 1) -> AbstractContextManager[Any]:
     """Limit matrix products to `threads` threads inside a `with` block.
 
     More gain little on small networks, and several notebooks that each take every core
-    slow one another many times over.
+    slow one another many times over. Apple's Accelerate, which NumPy uses on recent Macs, cannot
+    be limited from here: it obeys only VECLIB_MAXIMUM_THREADS, set before Python starts.
     """
     require_count("threads", threads)
     return thread_pools().limit(limits=threads, user_api="blas")

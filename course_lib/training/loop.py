@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import math
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from course_lib.data import Dataset, Split
 from course_lib.nn import Network
 from course_lib.optim import Optimizer
 from course_lib.training.batching import batches_per_epoch, training_batches
+from course_lib.training.reuse import SPENT, claim, is_spent, unclaimed_copy
 from course_lib.training.run import Run
 
 Steps = Generator[Run, None, None]
@@ -53,7 +53,7 @@ def train_steps(
     require_count("steps", steps)
     eval_every = per_epoch if eval_every is None else eval_every
     require_count("eval_every", eval_every)
-    start = net.copy(), copy.deepcopy(optimizer)
+    start = net.copy(), unclaimed_copy(optimizer)
     return loop(
         Run(net, dataset, optimizer, batch_size, seed, per_epoch, steps, *start), eval_every
     )
@@ -61,10 +61,14 @@ def train_steps(
 
 def loop(run: Run, eval_every: int) -> Steps:
     net, train = run.net, run.dataset.train
+    claim(run.optimizer, net)
     sample = train.sample(TRAIN_SAMPLE) if len(train) > TRAIN_SAMPLE else train
     stream = training_batches(run.dataset, run.batch_size, run.seed)
     measure(run, sample)
     try:
+        if is_spent(run.optimizer, run.total_steps):
+            run.stop(SPENT)
+            yield run
         while run.status == "running":
             is_last = run.step + 1 == run.total_steps
             is_measured = is_last or (run.step + 1) % eval_every == 0
