@@ -9,6 +9,7 @@ import numpy as np
 
 from course_lib.checks import Array, as_float, require_finite
 from course_lib.nn import Activation, Layer, Network, softmax_cross_entropy
+from course_lib.nn.handover import checked_gradients
 from course_lib.nn.kernel import Kernel, Output
 
 FLAT = 0.05  # a slope below this share of the activation's steepest counts as saturated
@@ -77,7 +78,7 @@ def layer_stats(net: Network, X: Array, y: Array) -> list[LayerStats]:
         for seen in recorders:
             weight_grad = grads.get(f"{seen.name}.W", weight_grad)
             if isinstance(seen.layer, Activation):
-                slopes = seen.backward(np.ones_like(seen.y))
+                slopes = seen.dx_in(seen.backward(np.ones_like(seen.y)))
                 stats.append(
                     LayerStats(seen.name, seen.kernel, seen.x, seen.y, slopes, seen.dx, weight_grad)
                 )
@@ -92,14 +93,18 @@ class Recorder(Layer):
         self.layer = layer
 
     def forward(self, x: Array, params: Sequence[Array], training: bool) -> Output:
-        self.x = x
+        self.x, self.params = x, params
         self.y, self.backward = self.layer.forward(x, params, training)
 
         def backward(dy: Array) -> Any:
-            self.dx = self.backward(dy)
-            return self.dx
+            returned = self.backward(dy)
+            self.dx = self.dx_in(returned)
+            return returned
 
         return self.y, backward
+
+    def dx_in(self, returned: Any) -> Array:
+        return checked_gradients(self, returned, None, self.params)[0]
 
 
 def spread(values: Array) -> float:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from course_lib.checks import Array, as_float, require_finite, require_labels
-from course_lib.nn import Dropout, Network
+from course_lib.nn import Network
 
 
 class NetworkObjective:
@@ -19,19 +19,13 @@ class NetworkObjective:
         require_finite("X", self.X)
         require_labels(self.y, len(self.X), self.net.logits(self.X[:1]).shape[1])
         self.start = self.net.params.copy()
-        generators = (
-            each.rng.bit_generator for each in self.net.layers if isinstance(each, Dropout)
-        )
-        self._states = [(generator, generator.state) for generator in generators]
 
     def __call__(self, params: Array) -> tuple[float, Array]:
-        return self._network_at(params).loss_and_grad(self.X, self.y)
+        self.net.params = params
+        with self.net.looking():
+            return self.net.loss_and_grad(self.X, self.y)
 
     def loss(self, params: Array) -> float:
-        return self._network_at(params).loss(self.X, self.y)
-
-    def _network_at(self, params: Array) -> Network:
-        for generator, state in self._states:
-            generator.state = state
         self.net.params = params
-        return self.net
+        with self.net.looking():  # a subclass may have a loss of its own
+            return self.net.loss(self.X, self.y)

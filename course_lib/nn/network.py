@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,8 @@ class Network:
     `params` is the flat vector that optimizers update. `tensors` names its parts, such as
     `tensors["linear1.W"]`; they are views, so changing either changes both.
     """
+
+    _last_draws: Sequence[Any] = ()  # the random streams' states as the latest training pass began
 
     def __init__(
         self, layers: Sequence[Layer], l2: float = 0.0, dtype: DTypeLike = np.float32
@@ -47,6 +50,7 @@ class Network:
             [self.tensors[f"{layer.name}.{name}"] for name in layer.initial]
             for layer in self.layers
         ]
+        self._streams = [stream for layer in self.layers for stream in layer.random_streams()]
 
     @property
     def params(self) -> Array:
@@ -75,12 +79,15 @@ class Network:
     def forward(self, X: Array, training: bool = False) -> Output:
         """Return the logits, and a function from their gradient to the flat gradient."""
         dtype = self._params.dtype
+        if training:
+            self._last_draws = [stream.state for stream in self._streams]
         logits, backward = chain(self.layers, self._layer_params, np.asarray(X, dtype), training)
         return logits, lambda dy: np.concatenate(backward(dy), axis=None, dtype=dtype)
 
     def loss(self, X: Array, y: Array) -> float:
-        """The loss of `loss_and_grad`, without the cost of a backward pass."""
-        loss, _ = losses.softmax_cross_entropy(self.forward(X, training=True)[0], y)
+        """The loss of `loss_and_grad`, with no backward pass and no change to the network."""
+        with self.looking():
+            loss, _ = losses.softmax_cross_entropy(self.forward(X, training=True)[0], y)
         return loss + sum(losses.l2(W, self.l2)[0] for W in self.weights.values() if self.l2)
 
     def loss_and_grad(self, X: Array, y: Array) -> tuple[float, Array]:
@@ -97,6 +104,31 @@ class Network:
                 loss += penalty
                 grads[name] += dW
         return loss, grad
+
+    @contextmanager
+    def looking(self) -> Iterator[None]:
+        """A training-mode pass in this block leaves the statistics and random streams as they are.
+
+        It has the dropout masks of the latest training pass, so it fits that pass's gradient.
+        """
+        last_draws, next_draws = self._last_draws, [stream.state for stream in self._streams]
+        statistics = [
+            (layer, name, copy.copy(getattr(layer, name)))
+            for layer in self.layers
+            for name in layer.statistics
+        ]
+        self._set_streams(last_draws)
+        try:
+            yield
+        finally:
+            self._set_streams(next_draws)
+            self._last_draws = last_draws
+            for layer, name, value in statistics:
+                setattr(layer, name, value)
+
+    def _set_streams(self, states: Sequence[Any]) -> None:
+        for stream, state in zip(self._streams, states, strict=False):
+            stream.state = state
 
     def logits(self, X: Array) -> Array:
         """The class scores of each row of X, in evaluation mode."""
