@@ -1,5 +1,4 @@
 import pickle
-from functools import partial
 
 import numpy as np
 import pytest
@@ -69,7 +68,7 @@ def test_a_small_entry_beside_a_huge_one_is_still_checked():
         (lambda g: 5 * g, "5 times what it should be. 5 is the length of an axis"),
         (lambda g: g / 2, "0.5 times"),
         (lambda g: g.T, "transposed"),
-        (lambda g: g - 0.1 * W, "L2 term"),
+        (lambda g: g - 0.1 * W, "off by -0.1 times the input itself."),
         (lambda g: np.triu(g), "all 0"),
         (lambda g: g * np.nan, "NaN"),
     ],
@@ -107,7 +106,6 @@ def test_inconclusive_says_why(f, x, grad, reason):
             for f in (nn.relu, nn.tanh, nn.sigmoid, nn.elu, nn.leaky_relu, nn.maxout)
         ),
         (nn.linear, [np.float32(X), np.float32(W), np.float32(B)]),
-        (partial(nn.linear, need_dx=False), [X, W, B]),
         (nn.batchnorm, [X, B, B]),
         (nn.softmax_cross_entropy, [X, Y]),
         (nn.l2, [W, 0.1]),

@@ -14,6 +14,7 @@ def likely_cause(
     grads: Mapping[str, Array],
     chained: bool,
     batch_size: int | None,
+    has_l2: bool,
 ) -> str:
     """What the wrong entries have in common and where they are, or "" if nothing shows."""
     wrong = list(dict.fromkeys(entry.tensor for entry in entries if entry.status == "wrong"))
@@ -25,7 +26,7 @@ def likely_cause(
         if entry.tensor in wrong and entry.index is not None and entry.status in ("agrees", "wrong")
     ]
     sizes = {batch_size} if batch_size else {n for name in wrong for n in tensors[name].shape}
-    what = pattern(telling, tensors, grads, sizes, "the batch size" if batch_size else None)
+    what = pattern(telling, tensors, grads, sizes, "the batch size" if batch_size else None, has_l2)
     return f"{what} {place(wrong, list(tensors), chained)}".strip()
 
 
@@ -35,6 +36,7 @@ def pattern(
     grads: Mapping[str, Array],
     sizes: set[int],
     size_name: str | None,
+    has_l2: bool,
 ) -> str:
     claimed, measured, margin = np.array(
         [(e.claimed, e.measured, e.uncertainty) for e in entries]
@@ -52,7 +54,7 @@ def pattern(
     if explains(-claimed):
         return "The sign is flipped."
     if not claimed[is_wrong].any():
-        return "The wrong entries are all 0: a term is left out, or a mask is too eager."
+        return "The wrong entries are all 0: a term is left out, or multiplied by 0."
     if len(entries) > 1:
         for turn in (lambda g: g.T.reshape(g.shape), lambda g: g.reshape(g.shape[::-1]).T):
             if explains(at_entries({name: turn(grad) for name, grad in grads.items()})):
@@ -65,7 +67,8 @@ def pattern(
         peak = np.abs(x).argmax()
         strength = (measured - claimed)[peak] / x[peak] if x[peak] else 0
         if len(entries) > 2 and strength and explains(claimed + strength * x):
-            return f"It is off by {-strength:.3g} times the input itself: check the L2 term."
+            advice = ": check the L2 term" if has_l2 else ""
+            return f"It is off by {-strength:.3g} times the input itself{advice}."
     if np.all(np.abs(measured[is_wrong]) <= margin[is_wrong]):
         return "Gradient flows where the function is flat: a mask is missing or misplaced."
     if is_wrong.sum() == 1 < len(entries):
@@ -77,7 +80,7 @@ def constant_factor(factor: float, sizes: set[int], size_name: str) -> str:
     text = f"Every entry is {factor:.3g} times what it should be."
     for size in sizes - {0, 1}:
         if np.isclose(factor, size, rtol=2e-3):
-            return f"{text} {size} is {size_name}: is there a sum where the loss has a mean?"
+            return f"{text} {size} is {size_name}: is there a sum in place of a mean?"
         if np.isclose(factor, 1 / size, rtol=2e-3):
             return f"{text} That is 1/{size}, and {size} is {size_name}: one division too many?"
     return text

@@ -3,81 +3,89 @@
 import copy
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from course_lib.analysis.gradients.arguments import Arguments, leaves, map_leaves
+from course_lib.analysis.gradients.calls import Call, check_call, precision
 from course_lib.analysis.gradients.report import Report
 from course_lib.analysis.gradients.survey import check_tensors
 from course_lib.analysis.objective import NetworkObjective
 from course_lib.checks import Array, as_float, require_count
 from course_lib.nn import Network
+from course_lib.nn.handover import MisshapenGradient, MissingGradient
 
 
-def gradcheck(
-    f: Callable[[Array], Any], x: ArrayLike, grad: ArrayLike | Callable[[Array], Any], seed: int = 0
-) -> Report:
+def gradcheck(f: Callable[[Any], Any], x: Any, grad: Any, seed: int = 0) -> Report:
     """Is `grad` the gradient of the scalar function `f` at `x`?
 
-    `grad` is an array shaped like `x`, or a function that returns one. Both functions are given
-    float64 copies of `x`, whatever its own type.
+    `x` is an array, or a list, tuple or dict of arrays. `grad` is laid out like it, or is a
+    function that returns that. Both functions are given float64 copies of `x`.
     """
-    point = as_float(x)
-    claimed = as_float(grad(point.astype(float)) if callable(grad) else grad).copy()
-    # An array that was worked out from a float32 x is no more precise than float32.
-    eps = precision(claimed) if callable(grad) else max(precision(claimed), precision(point))
+    point = as_one_array(x)
 
-    def value(flat: Array) -> float:
-        return scalar(f(flat.reshape(point.shape)))
+    def gradients(arguments: dict[str, Any]) -> Any:
+        claimed = grad(arguments["x"]) if callable(grad) else grad
+        stacked = as_one_array(claimed)
+        is_alike = isinstance(point, np.ndarray) and getattr(stacked, "shape", None) == point.shape
+        return stacked if is_alike else claimed
 
-    return check_tensors(value, {"x": point.astype(float)}, {"x": claimed}, eps, seed)
+    call = Call(
+        Arguments({"x": point}),
+        lambda arguments: scalar(f(arguments["x"])),
+        gradients,
+        for_constants="leave it out of x",
+        seed=seed,
+    )
+    for each in call.arguments.inputs:  # x holds no settings
+        each.needs_gradient |= each.is_numeric and not isinstance(each.value, np.ndarray)
+    if not callable(grad):  # what was worked out from a float32 x is no more precise than that
+        arrays = (np.asarray(value) for _, value in leaves(point))
+        call.eps = max([call.eps, *(precision(a) for a in arrays if a.dtype.kind == "f")])
+    return check_call(call)
 
 
-def gradcheck_kernel(kernel: Callable[..., Any], *inputs: Any, **settings: Any) -> Report:
-    """Check each gradient that `kernel(*inputs, **settings)` gives, in float64.
+def gradcheck_kernel(kernel: Callable[..., Any], /, *inputs: Any, **settings: Any) -> Report:
+    """Check the gradient of every array of floats in `kernel(*inputs, **settings)`, in float64.
 
     The kernel returns `(y, backward)` or, if it is a loss, `(value, gradient)`. Every call gets
     fresh copies of its arguments, so a random generator among them repeats its draws.
     """
-    if not inputs:
+    if not (inputs or settings):
         raise ValueError("pass the kernel's inputs too, as in gradcheck_kernel(nn.relu, x)")
+    signature = inspect.signature(kernel)
 
-    def call(*leading: Array) -> tuple[Any, Any]:
-        result = kernel(*leading, *copy.deepcopy(inputs[len(leading) :]), **copy.deepcopy(settings))
-        if not isinstance(result, tuple) or len(result) != 2:
-            raise TypeError("a kernel must return (y, backward), and a loss (value, gradient)")
-        return result
+    def forward(arguments: dict[str, Any]) -> tuple[Any, Any]:
+        bound = inspect.BoundArguments(signature, arguments)  # type: ignore[arg-type]
+        function = copy.deepcopy(kernel) if isinstance(kernel, partial) else kernel
+        return output_and_rest(function(*bound.args, **bound.kwargs))
 
-    def gradients(*leading: Array) -> tuple[Array, list[Any]]:
-        y, backward = call(*(array.copy() for array in leading))
+    @cache
+    def weights(path: tuple[Any, ...], shape: tuple[int, ...]) -> Array:
+        """A random dy for one output: all ones would hide bugs."""
+        seed = sum(repr(path).encode()) if path else 0
+        sizes = np.random.default_rng(seed).uniform(0.5, 1.5, shape)
+        return np.asarray(sizes * np.random.default_rng(seed + 1).choice([-1, 1], shape))
+
+    def value(arguments: dict[str, Any]) -> float:
+        y, backward = forward(arguments)
         if not callable(backward):
-            return np.ones(()), [backward]
-        dy = np.random.default_rng(0).uniform(0.5, 1.5, np.shape(y))  # all ones would hide bugs
-        dy *= np.random.default_rng(1).choice([-1, 1], np.shape(y))
-        result = backward(dy.copy())
-        return dy, list(result) if isinstance(result, tuple) else [result]
+            return scalar(y)
+        return sum(float(np.sum(part * weights(path, np.shape(part)))) for path, part in leaves(y))
 
-    count = len(gradients(as_float(inputs[0]).astype(float))[1])
-    if count > len(inputs):
-        return Report("bug", f"backward returns {count} gradients for {len(inputs)} input(s).")
-    arrays = [as_float(value).astype(float) for value in inputs[:count]]
-    dy, results = gradients(*arrays)
-    names = parameter_names(kernel, count)
-    given = [i for i, result in enumerate(results) if result is not None]
-    if not given:
-        return Report("bug", "backward returns None. Is a `return` missing?")
-    ends = np.cumsum([arrays[i].size for i in given])
+    def gradients(arguments: dict[str, Any]) -> Any:
+        y, backward = forward(arguments)
+        if not callable(backward):
+            return backward
+        return backward(map_leaves(lambda path, part: weights(path, np.shape(part)).copy(), y))
 
-    def value(flat: Array) -> float:
-        moved = [array.copy() for array in arrays]
-        for i, piece in zip(given, np.split(flat, ends[:-1]), strict=True):
-            moved[i] = piece.reshape(arrays[i].shape)
-        return float(np.sum(call(*moved)[0] * dy))
-
-    grads = {names[i]: as_float(results[i]).copy() for i in given}
-    eps = max(map(precision, grads.values()))
-    return check_tensors(value, {names[i]: arrays[i] for i in given}, grads, eps)
+    arguments = Arguments(signature.bind(*inputs, **settings).arguments)
+    advice = "bind it with functools.partial or a lambda, and pass only the other inputs"
+    return check_call(Call(arguments, value, gradients, for_constants=advice))
 
 
 def gradcheck_network(
@@ -91,16 +99,44 @@ def gradcheck_network(
     if np.shape(X)[:1] != np.shape(y):
         raise ValueError(f"expected one label per example, but X is {np.shape(X)}, y {np.shape(y)}")
     objective = NetworkObjective(net, np.asarray(X)[:examples], np.asarray(y)[:examples])
-    with np.errstate(all="ignore"):
-        _, grad = objective(objective.start)
+    try:
+        with np.errstate(all="ignore"):
+            _, grad = objective(objective.start)
+    except MissingGradient as error:
+        return Report("inconclusive", f"The network cannot be checked or trained. In {error}.")
+    except MisshapenGradient as error:
+        return Report("bug", f"In {error}.")
     tensors, grads = net.unflatten(objective.start), net.unflatten(grad)
     return check_tensors(
-        objective.loss, tensors, grads, seed=seed, chained=True, batch_size=len(objective.y)
+        objective.loss,
+        tensors,
+        grads,
+        seed=seed,
+        chained=True,
+        batch_size=len(objective.y),
+        has_l2=net.l2 > 0,
     )
 
 
-def precision(array: Array) -> float:
-    return float(max(np.finfo(array.dtype).eps, np.finfo(float).eps))
+def output_and_rest(result: Any) -> tuple[Any, Any]:
+    """A kernel's output and backward function, or a loss's value and gradients."""
+    if isinstance(result, (tuple, list)) and len(result) >= 2 and not callable(result[0]):
+        y, *rest = result
+        if len(rest) == 1 and callable(rest[0]):
+            return y, rest[0]
+        if np.size(y) == 1 and not any(map(callable, rest)):
+            return y, rest[0] if len(rest) == 1 else rest
+    raise TypeError(
+        "a kernel must return (y, backward), where backward is a function, "
+        "and a loss (value, gradient), where the value is one number"
+    )
+
+
+def as_one_array(values: Any) -> Any:
+    """`values` as an array of floats if they make one, and otherwise as they are."""
+    with suppress(TypeError, ValueError):
+        return as_float(values)
+    return values
 
 
 def scalar(value: Any) -> float:
@@ -108,9 +144,3 @@ def scalar(value: Any) -> float:
         kind = "a tuple" if isinstance(value, tuple) else f"an array of shape {np.shape(value)}"
         raise TypeError(f"f must return one number, not {kind}; for a kernel use gradcheck_kernel")
     return float(as_float(value).item())
-
-
-def parameter_names(function: Callable[..., Any], count: int) -> list[str]:
-    parameters = inspect.signature(function).parameters.values()
-    names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-    return [names[i] if i < len(names) else f"input {i + 1}" for i in range(count)]

@@ -27,6 +27,7 @@ class Report:
     reason: str
     cause: str = ""
     entries: Sequence[Entry] = ()
+    unchecked: Sequence[str] = ()  # the arrays of floats that were given no gradient
 
     def __bool__(self) -> bool:
         return self.verdict == "ok"
@@ -47,7 +48,7 @@ class Report:
         for name, statuses in self._statuses().items():
             unsure = "inconclusive" if "unclear" in statuses else "ok"
             verdicts[name] = "bug" if "wrong" in statuses else unsure
-        return verdicts
+        return verdicts | dict.fromkeys(self.unchecked, "inconclusive")
 
     def _statuses(self) -> dict[str, list[Status]]:
         statuses: dict[str, list[Status]] = {}
@@ -62,8 +63,8 @@ class Report:
             for name, seen in self._statuses().items():
                 counts = (f"{seen.count(s)} {mark}" for s, mark in MARKS.items() if s in seen)
                 rows.append([name, self.tensors[name], ", ".join(counts)])
-            tables.append(rows)
-        if self.worst:
+            tables.append(rows + [[name, "inconclusive", "no gradient"] for name in self.unchecked])
+        if self.worst and (self.verdict == "bug" or not self.unchecked):
             rows = [
                 [
                     "worst entry" if self else "worst entries",
@@ -128,9 +129,9 @@ def summarise(entries: list[Entry], size: int, cause: str, coarse: bool) -> Repo
         return Report("bug", reason + notes, cause, entries)
     if unclear or not found.having("agrees"):
         advice = (
-            "The precision is low: run the function and its gradient in float64."
+            "The precision is low: keep every step of the function and its gradient in float64."
             if coarse
-            else "Remove large constants from the loss, or try a point with larger gradients."
+            else "Try a point with larger gradients and, if a large constant is added, drop it."
         )
         reason = (
             f"Nothing is provably wrong, but {listing(unclear or entries)} cannot be judged: the "

@@ -29,6 +29,7 @@ def check_tensors(
     seed: int = 0,
     chained: bool = False,
     batch_size: int | None = None,
+    has_l2: bool = False,
 ) -> Report:
     """`f` takes all the tensors as one flat float64 vector. `chained` ones are a net's layers."""
     for name, tensor in tensors.items():
@@ -62,7 +63,7 @@ def check_tensors(
             "The function's value never changed. Either it is flat here, or every change is lost "
             "in rounding, or it does not use the argument that it is given.",
         )
-    cause = likely_cause(entries, tensors, grads, chained, batch_size)
+    cause = likely_cause(entries, tensors, grads, chained, batch_size, has_l2)
     coarse = eps > EPS or probe.noise > 1e-9 * abs(probe.here) > 0
     return summarise(entries, x.size, cause, coarse)
 
