@@ -1,23 +1,27 @@
 """Running the trials of a search, here or on an executor."""
 
+import copy
 import sys
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import Executor, as_completed
+from concurrent.futures import Executor
 from contextlib import closing
 from functools import partial
+from threading import RLock
 from typing import Any, Literal
 
 from course_lib.checks import require_count
 from course_lib.data import Dataset
 from course_lib.nn import Network
 from course_lib.optim import Optimizer
+from course_lib.search.executors import on_executor
 from course_lib.search.spaces import Settings, Space, grid_settings, random_settings
-from course_lib.search.trials import Results, Trial
+from course_lib.search.trials import Results, Trial, failed
 from course_lib.training import blas_threads, stop_on_blowup, train_steps
 from course_lib.training.driver import progress_bar
 
 Build = Callable[..., tuple[Network, Optimizer]]
+BUILDING = RLock()  # `build` may change an object that other threads' trials share
 
 
 def search(
@@ -25,8 +29,8 @@ def search(
 ) -> Results:
     """Try `trials` settings from `space` for `steps` steps each, and rank them on validation data.
 
-    `build(**settings)` returns a new network and optimizer. `options` are those of `run_trials`.
-    An interrupt returns the trials that have ended.
+    `build(**settings)` returns a network and an optimizer, and each trial trains a copy of them.
+    `options` are those of `run_trials`. An interrupt returns the trials that have ended.
     """
     updates = run_trials(build, dataset, space, trials, steps, **options)
     with blas_threads(1), closing(updates):
@@ -92,23 +96,6 @@ def run_trials(
             yield results
 
 
-def on_executor(
-    executor: Executor, attempt: Callable[[int, Settings], Trial], plans: list[Settings]
-) -> Generator[Trial, None, None]:
-    futures = {}
-    try:
-        for plan in enumerate(plans):
-            futures[executor.submit(attempt, *plan)] = plan
-        for future in as_completed(futures):
-            try:
-                yield future.result()
-            except Exception as error:  # the worker died, or the trial could not be sent to it
-                yield failed(*futures[future], error)
-    finally:
-        for future in futures:
-            future.cancel()
-
-
 def run_trial(
     build: Build,
     dataset: Dataset,
@@ -123,7 +110,8 @@ def run_trial(
     Trials with one `seed` see the same batches, so that only their settings set them apart.
     """
     try:
-        net, optimizer = build(**settings)
+        with BUILDING:  # a copy, since `build` may return the same objects for every trial
+            net, optimizer = copy.deepcopy(build(**settings))
         updates = train_steps(
             net, dataset, optimizer, steps=steps, batch_size=batch_size, eval_every=steps, seed=seed
         )
@@ -134,7 +122,3 @@ def run_trial(
     if run.status != "finished":
         return Trial(number, settings, run.status, run.step, reason=run.reason)
     return Trial(number, settings, run.status, run.step, run.val_accuracy, run.val_loss)
-
-
-def failed(number: int, settings: Settings, error: Exception) -> Trial:
-    return Trial(number, settings, "failed", reason=f"{type(error).__name__}: {error}")

@@ -23,6 +23,10 @@ class Trial:
     reason: str = ""
 
 
+def failed(number: int, settings: Settings, error: Exception) -> Trial:
+    return Trial(number, settings, "failed", reason=f"{type(error).__name__}: {error}")
+
+
 @dataclass(repr=False)
 class Results:
     """The trials that have ended, in the order in which they were drawn."""

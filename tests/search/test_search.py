@@ -1,13 +1,14 @@
 import itertools
 import multiprocessing
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from functools import partial
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
-from course_lib import data, train
+from course_lib import data, nn, optim, train
 from course_lib.search import (
     LogUniform,
     Results,
@@ -18,7 +19,7 @@ from course_lib.search import (
     random_settings,
     search,
 )
-from tests.search.builders import build, fussy
+from tests.search.builders import build, deadly, fussy
 
 MOONS = data.moons(200)
 SPACE = {"lr": LogUniform(1e-4, 100), "l2": Uniform(0, 0.02)}
@@ -51,11 +52,16 @@ def test_the_test_split_is_never_read():
 
 
 @contextmanager
-def dask_cluster():
+def dask_cluster(processes=True):
     distributed = pytest.importorskip("distributed")
-    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "dashboard_address": None,
+        "protocol": "tcp",
+    }
     with (
-        distributed.LocalCluster(host="127.0.0.1", **options) as cluster,
+        distributed.LocalCluster(host="127.0.0.1", processes=processes, **options) as cluster,
         distributed.Client(cluster) as client,
     ):
         yield client.get_executor()
@@ -76,6 +82,70 @@ def test_any_executor_gives_the_same_trials_failures_included(make_executor):
     assert "RuntimeError: too much" in repr(here)
     with make_executor() as executor:
         assert search(fussy, MOONS, SPACE, 12, 30, executor=executor).trials == here.trials
+
+
+def test_dask_is_sent_the_data_once_and_gives_no_warning(monkeypatch, recwarn):
+    distributed, sent = pytest.importorskip("distributed"), []
+    wide = MOONS.map(lambda X: np.tile(X, (1, 8000)))
+
+    def make(lr, l2):  # as in the lessons, it holds the data too
+        return nn.mlp([wide.features, 2], l2=l2), optim.SGD(lr)
+
+    with dask_cluster(processes=False) as executor:
+        client = distributed.get_client()
+        send = client._send_to_scheduler
+
+        def weigh(message):
+            sent.append(len(distributed.protocol.pickle.dumps(message)))
+            send(message)
+
+        monkeypatch.setattr(client, "_send_to_scheduler", weigh)
+        results = search(make, wide, SPACE, 4, 1, executor=executor)
+    assert "failed" not in {trial.status for trial in results.trials}
+    assert sum(size > wide.train.X.nbytes for size in sent) == 1
+    assert not [each for each in recwarn if "large graph" in str(each.message)]
+
+
+def test_a_dead_worker_fails_only_its_own_trial_even_in_a_later_search():
+    here = search(build, MOONS, SPACE, 5, 10).trials
+    doomed = [trial.number for trial in here if trial.settings["l2"] > 0.017]
+    assert 0 < len(doomed) < 3
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as executor:
+        trials = search(deadly, MOONS, SPACE, 5, 10, executor=executor).trials
+        assert search(build, MOONS, SPACE, 1, 10, executor=executor).trials == here[:1]
+    assert [t.number for t, spared in zip(trials, here, strict=True) if t != spared] == doomed
+    assert "its process died" in trials[doomed[0]].reason
+
+
+@pytest.mark.parametrize("make_executor", [nullcontext, partial(ThreadPoolExecutor, 2)])
+def test_trials_are_independent_though_build_returns_the_same_objects(make_executor):
+    net, optimizer = build(lr=1)
+
+    def sharing(lr, l2):
+        optimizer.lr, net.l2 = lr, l2
+        return net, optimizer
+
+    with make_executor() as executor:
+        results = search(sharing, MOONS, SPACE, 6, 10, executor=executor)
+    assert results.trials == search(build, MOONS, SPACE, 6, 10).trials
+
+
+def test_a_trial_that_dask_lost_with_another_is_run_again():
+    distributed, calls = pytest.importorskip("distributed"), itertools.count()
+
+    class Unlucky(Executor):
+        """Loses all three trials, and then the first of them again."""
+
+        def submit(self, function, *arguments):
+            future = Future()
+            if next(calls) < 4:
+                future.set_exception(distributed.KilledWorker("trial", Mock(), 3))
+            else:
+                future.set_result(function(*arguments))
+            return future
+
+    first, *others = search(build, MOONS, SPACE, 3, 5, executor=Unlucky()).trials
+    assert "KilledWorker" in first.reason and others == search(build, MOONS, SPACE, 3, 5).trials[1:]
 
 
 def test_a_build_that_cannot_be_sent_says_so():
