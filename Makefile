@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Jupyter finds its kernel on the PATH.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: lab test test-browser test-install test-conda test-lowest lint notebooks site bench
+.PHONY: lab test test-browser test-install test-conda test-lowest lint notebooks screenshots site bench
 
 lab: .venv/installed-test
 	$(BIN)/course-lib start my_lessons $(ARGS)
@@ -22,6 +22,11 @@ lint: .venv/installed-dev
 
 notebooks: .venv/installed-test
 	$(BIN)/python scripts/build_notebooks.py $(LESSONS)
+
+# make screenshots LESSON=05 writes to build/screenshots. ARGS=--dark gives the dark theme.
+screenshots: .venv/installed-dev
+	$(if $(LESSON),,$(error Name a lesson, as in: make screenshots LESSON=05))
+	$(BIN)/python -m scripts.screenshots $(LESSON) build/screenshots $(ARGS)
 
 site: .venv/installed-site
 	$(BIN)/python -m sphinx --fail-on-warning --fresh-env --conf-dir site . build/site

@@ -5,6 +5,7 @@ channels:
 dependencies:
   - python>=3.11
   - numpy>=2.0
+  - pandas>=2.2.2
   - matplotlib-base>=3.9
   - pillow>=10.0
   - ipython>=8.18
@@ -19,7 +20,6 @@ dependencies:
   - hypothesis>=6.100
   - jupytext>=1.16
   - nbclient>=0.10
-  - pandas>=2.2.2
   - pip
   - pip:
       - --editable .

@@ -9,15 +9,6 @@ from pathlib import Path
 from course_lib.checks import require_count
 from course_lib.classroom.handout import copy_lessons, find_lesson
 
-JUPYTER_OPTIONS = [
-    "--ip=127.0.0.1",
-    "--allow-root",  # for containers; the server still asks for its token
-    "--ServerApp.kernel_websocket_connection_class=course_lib.server.PromptConnection",
-    "--LabApp.news_url=None",  # these three keep JupyterLab off the network
-    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-    "--LabApp.extension_manager=readonly",
-]
-
 
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("course-lib", description="No command overwrites a file.")
@@ -31,7 +22,7 @@ def make_parser() -> argparse.ArgumentParser:
     start = commands.add_parser(
         "start",
         help="copy the lessons and open JupyterLab on them",
-        epilog="Other options go to JupyterLab. Join their values with =, as in --port=8890.",
+        epilog="Other options go to JupyterLab. For example: --port 8890, or --ip=0.0.0.0.",
     )
     start.add_argument("folder", type=folder, metavar="DIR", nargs="?", default="my_lessons")
     assignment = commands.add_parser("assignment", help="make an nbgrader source notebook")
@@ -45,9 +36,16 @@ def main(argv: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a folder's name may not fit the locale
         sys.stdout.reconfigure(errors="backslashreplace")
     parser = make_parser()
-    arguments, extra = parser.parse_known_args(argv)
-    if extra and (arguments.command != "start" or not all(x.startswith("-") for x in extra)):
-        parser.error(f"unrecognized arguments: {' '.join(extra)}")
+    words = list(sys.argv[1:] if argv is None else argv)
+    options: list[str] = []
+    if words[:1] == ["start"]:
+        from course_lib import launch  # imported late, since it loads JupyterLab
+
+        try:
+            words, options = launch.split_options(words)
+        except ValueError as error:
+            parser.error(str(error))
+    arguments = parser.parse_args(words)
     try:
         if arguments.command == "assignment":
             from course_lib.classroom.assignment import write_assignment
@@ -59,10 +57,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     except (OSError, ValueError) as error:
         parser.exit(1, f"course-lib: {error}\n")
     if arguments.command == "start":
-        from jupyterlab.labapp import LabApp
-
-        root = f"--ServerApp.root_dir={arguments.folder.resolve()}"
-        LabApp.launch_instance([root, *JUPYTER_OPTIONS, *extra])
+        launch.start(arguments.folder, options)
 
 
 if __name__ == "__main__":

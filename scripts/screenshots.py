@@ -1,19 +1,26 @@
-"""Run a lesson in JupyterLab and photograph it from top to bottom, to see what learners see."""
+"""Run a lesson in JupyterLab and photograph it from top to bottom, to see what learners see.
+
+`make screenshots LESSON=05` installs Playwright and runs this.
+"""
 
 import argparse
 from pathlib import Path
 
+from course_lib.classroom.handout import find_lesson
 from scripts.browser import jupyter
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("lesson", help="a number such as 05")
+    parser.add_argument("lesson", help="such as 05 or optimizers")
     parser.add_argument("folder", type=Path, help="where the pictures go")
     parser.add_argument("--dark", action="store_true", help="use the dark theme")
     arguments = parser.parse_args()
+    try:
+        notebook = find_lesson(arguments.lesson)
+    except ValueError as error:
+        parser.error(str(error))
 
     with jupyter(height=1900) as session:
-        (notebook,) = session.folder.glob(f"{arguments.lesson}*.ipynb")
         session.open(notebook.name)
         if arguments.dark:
             session.command("apputils:change-theme", theme="JupyterLab Dark")

@@ -17,5 +17,6 @@ def test_conda_and_pip_ask_for_the_same_versions_with_no_caps():
     pip = {*project["dependencies"], *project["optional-dependencies"]["test"]}
     environment = (ROOT / "environment.yml").read_text(encoding="utf-8").replace("-base", "")
     conda = set(re.findall(r"- (\S+>=\S+)", environment))
+    pip = {need for need in pip if ";" not in need}  # environment.yml has no platform markers
     assert conda == pip | {"python" + project["requires-python"]}
     assert not any("<" in requirement or "==" in requirement for requirement in pip)
