@@ -96,6 +96,14 @@ class Dataset:
             val=self.val if val is None else self.val.sample(min(val, len(self.val)), seed),
         )
 
+    def balanced(self) -> Dataset:
+        """The same data, with training examples repeated until every class is as common."""
+        y = self.train.y
+        most = np.bincount(y).max()
+        rows = np.concatenate([np.resize(np.flatnonzero(y == c), most) for c in np.unique(y)])
+        rows = np.random.default_rng(0).permutation(rows)
+        return replace(self, train=Split(self.train.X[rows], y[rows]))
+
     def without_test(self) -> Dataset:
         """The same data with an empty test split, for code that makes choices."""
         return replace(self, test=Split(self.train.X[:0], self.train.y[:0]))

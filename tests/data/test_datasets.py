@@ -72,3 +72,12 @@ def test_a_sample_keeps_pairs_and_proportions(labels, draw):
 def test_impossible_requests_are_explained(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_balancing_repeats_only_training_examples_and_loses_none():
+    X = np.arange(200.0)[:, None]
+    dataset = data.from_arrays(X, np.repeat(["a", "b", "c"], [150, 40, 10]))
+    balanced = dataset.balanced()
+    assert np.bincount(balanced.train.y).tolist() == [105, 105, 105]
+    pairs = [set(zip(d.train.X[:, 0], d.train.y, strict=True)) for d in (dataset, balanced)]
+    assert pairs[0] == pairs[1] and balanced.val is dataset.val

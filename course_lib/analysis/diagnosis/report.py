@@ -27,8 +27,37 @@ CAUSES = {
     "labels out of step": About(
         "bug", "Look at some examples beside their labels; check every shuffle.", "04_babysitting"
     ),
+    "weights never moved": About(
+        "bug",
+        "An optimizer's step must change x in place, as x -= lr * grad does, at a rate above 0.",
+        "05_optimizers",
+    ),
+    "activation before the loss": About(
+        "bug",
+        "End the network with a linear layer: the loss has its own softmax.",
+        "04_babysitting",
+    ),
+    "leak": About(
+        "bug",
+        "Unless that column is known before the label is, drop it and train again.",
+        "02_preprocessing",
+    ),
+    "splits differ": About(
+        "mismatch",
+        "Prepare every split with the same steps, fitted on the training split. If they come from "
+        "different sources, train on examples like those that you will meet.",
+        "13_overfitting",
+    ),
+    "rare class": About(
+        "rare class",
+        "Train on .balanced() of your data set, which repeats the rare examples, or collect more.",
+        "15_clinic",
+    ),
     "uninformative inputs": About(
         "model bias", "Find features that say more about the label, or more data.", "13_overfitting"
+    ),
+    "too little data": About(
+        "overfitting", "Collect more examples, for validation too.", "13_overfitting"
     ),
     "model too small": About("model bias", "Use wider or more hidden layers.", "13_overfitting"),
     "too much regularisation": About(
@@ -100,13 +129,14 @@ class Diagnosis:
         close = [c.name for c in self.causes if self.causes[0].score - c.score < TOO_CLOSE]
         return tuple(close) if len(close) > 1 else ()
 
+    def _heading(self) -> str:
+        return f"Diagnosis: {' or '.join(self.undecided) or self.verdict}."
+
     def _opening(self) -> str:
-        if not self.undecided:
-            return self.summary
-        return f"{self.summary} The evidence cannot tell these apart: {'; '.join(self.undecided)}."
+        return self.summary + " The evidence cannot tell these apart." * bool(self.undecided)
 
     def __repr__(self) -> str:
-        parts = [f"Diagnosis: {self.verdict}. {self._opening()}"] + [
+        parts = [f"{self._heading()} {self._opening()}"] + [
             f"{rank}. {c.name} ({c.branch}). {c.evidence} Next: {c.advice} Lesson: {c.lesson}."
             for rank, c in enumerate(self.causes, start=1)
         ]
@@ -120,5 +150,5 @@ class Diagnosis:
         )
         return markup.tinted(
             markup.GREEN if self.healthy else markup.RED,
-            f"<b>Diagnosis: {self.verdict}.</b> {escape(self._opening())}<ol>{items}</ol>",
+            f"<b>{self._heading()}</b> {escape(self._opening())}<ol>{items}</ol>",
         )

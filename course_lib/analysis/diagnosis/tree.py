@@ -1,87 +1,100 @@
-"""The decision tree: is there a bug? Is the training fit poor? If not, is there overfitting?"""
+"""The decision tree. Is there a bug? Do the splits match? Does the run fall short, or overfit?"""
 
 import numpy as np
 
+from course_lib.analysis.diagnosis import data_signs, signs
+from course_lib.analysis.diagnosis.baseline import Baseline
+from course_lib.analysis.diagnosis.leaks import leak
 from course_lib.analysis.diagnosis.probes import Probes
+from course_lib.analysis.diagnosis.reading import record_of, sample_of
+from course_lib.analysis.diagnosis.record import Record
 from course_lib.analysis.diagnosis.report import Cause, Diagnosis
-from course_lib.analysis.diagnosis.suspects import SUSPECTS
-from course_lib.analysis.gradients import gradcheck_network
+from course_lib.analysis.diagnosis.standing import Standing
+from course_lib.analysis.diagnosis.suspects import examine
 from course_lib.training import Run, blas_threads
-from course_lib.training.driver import progress_bar
 
-WORTH_LISTING = 0.3
+# Scores of causes that no cure is tried for. A visible fault that its cure mends has 1.5 to 2.2.
+CERTAIN, LIKELY, POSSIBLE, SYMPTOM = 3.0, 1.45, 0.9, 0.4
 
 
 def diagnose(run: Run) -> Diagnosis:
     """Rank the likely reasons why `run` did not train well, or call it healthy.
 
-    It compares the run with a plain network on the same data, and tries cures in short runs on
+    It compares the run with plain models on the same data, and tries cures in short runs on
     copies. The run and its network stay as they are, and the test split is never read.
     """
     if not isinstance(run, Run):
         raise TypeError(f"diagnose needs the Run that train returns, not {type(run).__name__}")
     with blas_threads(1), np.errstate(all="ignore"):
-        probes = Probes(run)
-        ours = "diverged" if run.status == "diverged" else f"scores {probes.score:.0%}"
-        summary = (
-            f"The run {ours}, and a plain two-layer network scores {probes.bar:.0%} "
-            "(validation accuracy, each class counting alike)."
-        )
-        causes = wrong_backward(probes) or nothing_to_learn(probes)
+        data = sample_of(run.dataset)
+        record = record_of(run, data)
+        baseline = Baseline(record.train, record.val, len(record.class_counts), record.is_pictures)
+        standing = Standing(record, baseline)
+        causes = bugs(record) or unusable_data(record, baseline)
         if not causes:
-            causes = overfitting(probes)
-            if probes.falls_short:
-                causes += shortfall(probes, explained=bool(causes))
+            causes = examine(Probes(run, data, standing)) + uncured(standing)
+            causes = causes or unexplained(standing)
+    summary = f"{standing} {'' if causes else signs.train_and_val(record)}".strip()
     return Diagnosis(summary, tuple(sorted(causes, key=lambda cause: -cause.score)))
 
 
-def wrong_backward(probes: Probes) -> list[Cause]:
-    train = probes.data.train
-    report = gradcheck_network(probes.run.first_net, train.X, train.y, examples=8)
-    evidence = f"The gradient check fails. {report.cause}".strip()
-    return [Cause("wrong backward pass", evidence, 3)] if report.verdict == "bug" else []
+def bugs(record: Record) -> list[Cause]:
+    """Faults in the code, which make every other measurement meaningless."""
+    found = {
+        "wrong backward pass": signs.wrong_backward(record),
+        "weights never moved": signs.never_moved(record),
+        "activation before the loss": signs.activation_before_loss(record),
+    }
+    named = [(name, evidence) for name, evidence in found.items() if evidence]
+    return [Cause(name, words, CERTAIN - rank / 4) for rank, (name, words) in enumerate(named)]
 
 
-def nothing_to_learn(probes: Probes) -> list[Cause]:
-    shares = np.bincount(probes.data.val.y) / len(probes.data.val)
-    guessing = -float(shares[shares > 0] @ np.log(shares[shares > 0]))
-    best = np.nanmin([probes.reference.val_loss, *probes.run.history.val_loss])
-    chance = 1 / np.count_nonzero(shares)
-    if best < 0.93 * guessing or max(probes.score, probes.bar) > chance + (1 - chance) / 4:
+def unusable_data(record: Record, baseline: Baseline) -> list[Cause]:
+    """Faults after which no validation score, and so no cure, can be trusted."""
+    if evidence := data_signs.labels_out_of_step(record, baseline):
+        return [Cause("labels out of step", evidence, CERTAIN)]
+    if evidence := data_signs.no_signal(record, baseline):
+        return [Cause(name, evidence, CERTAIN) for name in NO_SIGNAL]
+    if evidence := data_signs.splits_differ(record, baseline):
+        return [Cause("splits differ", evidence, CERTAIN)]
+    if evidence := leak(record, baseline):
+        return [Cause("leak", evidence, CERTAIN)]
+    return []
+
+
+NO_SIGNAL = "labels out of step", "uninformative inputs"
+
+
+def uncured(standing: Standing) -> list[Cause]:
+    """Causes that are known by their signs alone."""
+    record, baseline, causes = standing.record, standing.baseline, []
+    if record.diverged:
         return []
-    evidence = (
-        f"No network gets its validation loss clearly below {guessing:.2f}, which is what "
-        "knowing only how common each class is would give."
-    )
-    return [Cause("labels out of step", evidence, 3), Cause("uninformative inputs", evidence, 3)]
+    if rare := data_signs.rare_class(record):
+        label, evidence = rare
+        is_all = standing.allows_for_rarity or data_signs.others_keep_up(record, baseline, label)
+        causes.append(Cause("rare class", evidence, LIKELY + 0.02 if is_all else POSSIBLE))
+    is_harmed = standing.falls_short or data_signs.more_data_helps(record, baseline)
+    if evidence := signs.overfitting(record, is_harmed):
+        causes.append(Cause("overfitting", evidence, LIKELY - 0.1))
+    if evidence := data_signs.labels_in_doubt(record, baseline):
+        causes.append(Cause("labels out of step", evidence, LIKELY - 0.12))
+    if standing.falls_short and (evidence := signs.died(record)):
+        causes.append(Cause("dead ReLUs", evidence, SYMPTOM))
+    return causes
 
 
-def overfitting(probes: Probes) -> list[Cause]:
-    run = probes.run
-    if run.status == "diverged":
+def unexplained(standing: Standing) -> list[Cause]:
+    """With no cause found, a run that does badly is still not healthy. Say that we cannot tell."""
+    record = standing.record
+    if standing.falls_short:
+        evidence = "No single change that was tried helps much, so there may be several faults."
+        return [Cause(name, evidence, 0) for name in ("hard to optimise", "model too small")]
+    if ignored := data_signs.ignored_classes(record):
+        evidence = data_signs.missed_class(record, ignored[0])
+    elif standing.only_guesses:
+        evidence = "The run is not clearly better than guessing."
+    else:
         return []
-    lowest, gap = np.nanmin(run.history.val_loss), run.train_accuracy - run.val_accuracy
-    luck = np.sqrt(run.val_accuracy * (1 - run.val_accuracy) / len(run.dataset.val))
-    has_risen = run.val_loss > 1.15 * lowest + 0.03
-    fits_well = run.train_accuracy > probes.reference.val_accuracy
-    is_wide = gap > max(0.05, 2.5 * luck) and run.train_loss < 0.5 * run.val_loss
-    if not (fits_well and is_wide and (has_risen or probes.falls_short or gap > 0.1)):
-        return []
-    evidence = (
-        f"Accuracy is {run.train_accuracy:.0%} in training but {run.val_accuracy:.0%} in "
-        f"validation. The validation loss was at best {lowest:.2f}, and ends at {run.val_loss:.2f}."
-    )
-    return [Cause("overfitting", evidence, 1.45)]
-
-
-def shortfall(probes: Probes, explained: bool) -> list[Cause]:
-    """The causes whose signs show or whose cures help. If none does, say so."""
-    found: list[Cause] = []
-    with progress_bar(len(SUSPECTS), "suspects") as bar:
-        for suspect in SUSPECTS:
-            found += [cause for cause in suspect(probes) if cause.score > WORTH_LISTING]
-            bar.update()
-    if found or explained:
-        return found
-    evidence = "No single change that was tried helps much, so there may be several faults."
-    return [Cause("hard to optimise", evidence, 0), Cause("model too small", evidence, 0)]
+    evidence += " A plain model does little better."
+    return [Cause(name, evidence, 0) for name in ("uninformative inputs", "too little data")]

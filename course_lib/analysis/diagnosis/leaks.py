@@ -1,0 +1,92 @@
+"""The sign of a leak: one column gives a class away, as all the others together cannot."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from course_lib.analysis.diagnosis.baseline import Baseline
+from course_lib.analysis.diagnosis.data_signs import CLEAR, FEW, class_name, column_name
+from course_lib.analysis.diagnosis.record import Record
+from course_lib.analysis.diagnosis.scores import balanced, separation, signal
+from course_lib.checks import Array
+from course_lib.data import Split
+from course_lib.nn import softmax
+
+Columns = tuple[int, ...]  # one column, or the 0/1 columns of one category
+TELLING = 0.9  # a separation
+
+
+def leak(record: Record, baseline: Baseline) -> str | None:
+    val = baseline.val
+    labels = np.flatnonzero(np.bincount(val.y) >= FEW)
+    if not len(labels) > 0 or len(np.unique(val.y)) < 2:
+        return None
+    votes = {columns: votes_from(columns, baseline) for columns in candidates(record, baseline)}
+    alone = {
+        columns: {label: separation(each[:, label], val.y == label) for label in labels}
+        for columns, each in votes.items()
+    }
+    columns = max(alone, key=lambda each: sum(s.value**8 for s in alone[each].values()))
+    telling = {label: score for label, score in alone[columns].items() if score.value > TELLING}
+    if not telling or len(columns) == val.X.shape[1]:
+        return None
+
+    splits = (Split(np.delete(split.X, columns, 1), split.y) for split in (baseline.train, val))
+    others = Baseline(*splits, baseline.classes, record.is_pictures)
+    outputs = softmax(others.net_on_val), softmax(others.linear_on_val)
+    column = baseline.train.X[:, columns[0]]
+    if max(signal(each, val.y) for each in outputs) < CLEAR and not is_counted(column):
+        return None  # the one measurement that matters, not an id or a copy of the label
+    with_it, without = (
+        max(balanced(each, val.y) for each in (models.net_on_val, models.linear_on_val))
+        for models in (baseline, others)
+    )
+    mends_most_errors = with_it.beats(without, max(0.04, 2 * (1 - with_it.value)), errors=1.5)
+    is_code = np.unique(column, return_counts=True)[1].max() > 0.2 * len(column)
+    for label, score in telling.items():
+        rest = max(separation(each[:, label], val.y == label) for each in outputs)
+        # An honest measurement can be very telling too, so it must stand far above the rest.
+        if is_code or score.value > 0.995:
+            is_leak = mends_most_errors or score.beats(rest, max(0.02, 1 - score.value), 1.5)
+        else:
+            is_leak = score.beats(rest, 0.12, 2)
+        if is_leak:
+            name = column_name(record, columns[0])
+            name = f"{name.partition('=')[0]}'" if len(columns) > 1 else name
+            return (
+                f"By itself, {name} tells an example of {class_name(record, label)} from another "
+                f"in {score.value:.0%} of pairs. A plain model scores {with_it.value:.0%} with it, "
+                f"and {without.value:.0%} without."
+            )
+    return None
+
+
+def candidates(record: Record, baseline: Baseline) -> list[Columns]:
+    """Each category, and the few columns that vary most between the classes."""
+    train = baseline.train
+    members = np.eye(baseline.classes, dtype=train.X.dtype)[train.y]
+    between = ((members.T @ train.X) ** 2 / np.maximum(members.sum(axis=0), 1)[:, None]).sum(axis=0)
+    best = np.argsort(-between / (train.X.var(axis=0) + 1e-12))[:5]
+    categories = defaultdict(list)
+    for column, name in enumerate(record.feature_names or ()):
+        categories[name.partition("=")[0]].append(column)
+    return [tuple(c) for c in categories.values() if len(c) > 1] + [(int(j),) for j in best]
+
+
+def votes_from(columns: Columns, baseline: Baseline) -> Array:
+    """Each class's share of the training examples nearest to each validation example."""
+    codes = np.arange(1, len(columns) + 1)  # these give each of a category's values a number
+    train, val = (split.X[:, columns] @ codes for split in (baseline.train, baseline.val))
+    order = np.argsort(train)
+    members = np.eye(baseline.classes)[baseline.train.y[order]]
+    so_far = np.cumsum(np.vstack([0 * members[0], members]), axis=0)
+    left, right = (np.searchsorted(train[order], val, side) for side in ("left", "right"))
+    reach = np.where(right - left < FEW, max(2, round(len(train) ** 0.5 / 2)), 0)
+    votes = so_far[np.minimum(right + reach, len(train))] - so_far[np.maximum(left - reach, 0)]
+    return votes / votes.sum(axis=1, keepdims=True)
+
+
+def is_counted(column: Array) -> bool:
+    """Whether the values come in equal steps, as ids and codes do, however they were scaled."""
+    values = np.unique(column)
+    return len(values) < 3 or np.ptp(values) < 20 * len(column) * np.diff(values).min()

@@ -1,0 +1,213 @@
+"""Signs of trouble in the network and its training. Each returns its evidence, or None."""
+
+import math
+
+import numpy as np
+
+from course_lib.analysis.diagnosis.record import Record, Snapshot
+from course_lib.analysis.diagnosis.scores import balanced, loss
+from course_lib.checks import Array
+
+MOSTLY = 0.6  # of a layer's units
+
+
+def wrong_backward(record: Record) -> str | None:
+    return record.gradient_fault.strip() or None
+
+
+def never_moved(record: Record) -> str | None:
+    if record.diverged or not record.losses or not record.has_gradient:
+        return None
+    if not record.has_moved:
+        return f"After {len(record.losses):,} steps every parameter still has its first value."
+    moves = {
+        name: np.linalg.norm(record.last.weights[name] - W) / np.linalg.norm(W)
+        for name, W in record.first.weights.items()
+    }
+    stuck = [name for name, move in moves.items() if move == 0 and name in record.has_gradient]
+    if stuck and max(moves.values()) > 0.01:
+        return f"Other weights moved, but not {', '.join(stuck)}, whose gradient is not zero."
+    return None
+
+
+def activation_before_loss(record: Record) -> str | None:
+    if record.ends_linear:
+        return None
+    low, high = record.val_outputs.min(), record.val_outputs.max()
+    look = f"They run from {low:z.2g} to {high:z.2g}."
+    if low >= 0 and np.allclose(record.val_outputs.sum(axis=1), 1, atol=1e-3):
+        look = "Each row of them sums to 1, as after a softmax."
+    return f"The outputs are bent after the last layer's weights. {look}"
+
+
+def unscaled_inputs(record: Record) -> str | None:
+    X = record.train.X[:2000].astype(float)
+    means, spreads = X.mean(axis=0), X.std(axis=0)
+    offset, spread = (math.sqrt(np.mean(values**2)) for values in (means, spreads))
+    varying = spreads[spreads > 0]
+    uneven = varying.size > 0 and varying.max() > 8 * np.median(varying)
+    uneven |= not record.is_pictures and varying.size > 0 and varying.min() < spread / 30
+    if not (uneven or offset > 1.5 * spread or not 0.2 < spread < 4):
+        return None
+    return (
+        f"The inputs' means run from {plain(means.min())} to {plain(means.max())}, and their "
+        f"spreads from {plain(spreads.min())} to {plain(spreads.max())}."
+    )
+
+
+def plain(value: float) -> str:
+    return f"{float(f'{value:.2g}'):zg}"
+
+
+def hidden_weights(record: Record) -> list[Array]:
+    return list(record.first.weights.values())[:-1]
+
+
+def gain(weights: list[Array]) -> float:
+    """What these layers multiply a signal by, if ReLUs stand between them. He's give 1."""
+    return math.prod(math.sqrt(np.mean(W**2) * len(W) / 2) for W in weights)
+
+
+def weights_alike(record: Record) -> str | None:
+    if any(W.shape[1] > 1 and not np.ptp(W, axis=1).any() for W in hidden_weights(record)):
+        return "All the units of a layer began with the same weights, so they stay alike."
+    return None
+
+
+def weights_too_small(record: Record) -> str | None:
+    factor = gain(hidden_weights(record))
+    return scaled_by(factor) if factor < 0.1 and not weights_alike(record) else None
+
+
+def weights_too_large(record: Record) -> str | None:
+    factor = max(gain(hidden_weights(record)), gain(list(record.first.weights.values())))
+    return scaled_by(factor) if factor > 6 and not weights_alike(record) else None
+
+
+def scaled_by(factor: float) -> str:
+    return f"The first weights scale the signal by {factor:.3g}, where He's would keep it near 1."
+
+
+def share_off(snapshot: Snapshot) -> float:
+    return max((layer.off for layer in snapshot.layers), default=0)
+
+
+def born_dead(record: Record) -> str | None:
+    if share_off(record.first) <= MOSTLY or weights_alike(record):
+        return None
+    off = share_off(record.first)
+    return f"{off:.0%} of the units in one layer were off for every example from the start."
+
+
+def died(record: Record) -> str | None:
+    before, after = share_off(record.first), share_off(record.last)
+    if record.diverged or not after > MOSTLY >= before:
+        return None
+    return f"In one layer the share of dead units grew from {before:.0%} to {after:.0%}."
+
+
+def sigmoids(record: Record) -> str | None:
+    layers = record.first.layers
+    if len(layers) < 2 or not all(layer.steepest <= 0.26 and layer.mean > 0.2 for layer in layers):
+        return None
+    fade = layers[-1].gradient / (layers[0].gradient or math.inf)
+    return f"No slope is above 0.25, and the gradient shrinks {fade:.0f} times on its way back."
+
+
+def strong_penalty(record: Record) -> str | None:
+    return penalties(record, l2=0.01, weight_decay=1, keep_prob=0.49)
+
+
+def some_penalty(record: Record) -> str | None:
+    return penalties(record, l2=0.001, weight_decay=0.1, keep_prob=0.75)
+
+
+def penalties(record: Record, l2: float, weight_decay: float, keep_prob: float) -> str | None:
+    """Whichever of the run's penalties are at least as strong as these."""
+    strong = {
+        f"the L2 strength is {record.l2:.2g}": record.l2 >= l2,
+        f"the weight decay is {record.weight_decay:.2g}": record.weight_decay >= weight_decay,
+        f"keep_prob is {record.keep_prob:.2g}": record.keep_prob <= keep_prob,
+    }
+    found = [words for words, is_strong in strong.items() if is_strong]
+    return f"Here {' and '.join(found)}." if found else None
+
+
+def narrow(record: Record, below: int = 32) -> str | None:
+    widths = [W.shape[1] for W in hidden_weights(record)]
+    if not widths:
+        return "No layer is hidden."
+    return f"A hidden layer has only {min(widths)} unit(s)." if min(widths) < below else None
+
+
+def bottleneck(record: Record) -> str | None:
+    return narrow(record, below=6)
+
+
+def short(record: Record) -> str | None:
+    steps = len(record.losses)
+    if record.diverged or steps > 300:
+        return None
+    return f"The run made only {steps} step(s), or {record.epochs:.2g} epoch(s)."
+
+
+def barely_begun(record: Record) -> str | None:
+    return short(record) if len(record.losses) <= 50 or record.epochs <= 2 else None
+
+
+def constant_rate(record: Record) -> str | None:
+    is_long_enough = len(record.losses) > 100  # for the noise of the steps to matter
+    if record.diverged or record.rate_falls or not is_long_enough:
+        return None
+    return "The rate never falls."
+
+
+def deep(record: Record) -> str | None:
+    layers = len(hidden_weights(record))
+    return f"The network has {layers} hidden layers." if layers > 6 else None
+
+
+def leap(record: Record) -> str | None:
+    if record.diverged:
+        return "The loss blew up."
+    peak = max(record.losses) / record.losses[0] if record.losses and record.losses[0] else 1
+    return f"The loss rose {peak:.0f}-fold." if peak > 2 else None
+
+
+def step_size(record: Record) -> str:
+    if math.isnan(record.update_ratio):
+        return ""
+    return f"An early step changed the first layer by {record.update_ratio:.0e} of its size."
+
+
+def leap_or_step(record: Record) -> str:
+    return leap(record) or step_size(record)
+
+
+def calm_step(record: Record) -> str | None:
+    return None if leap(record) else step_size(record)
+
+
+def overfitting(record: Record, is_harmed: bool) -> str | None:
+    """Nearly every network does better in training. It is a fault once it costs something."""
+    fit = balanced(record.train_outputs, record.train.y)
+    score = balanced(record.val_outputs, record.val.y)
+    lowest, last = np.nanmin(record.val_losses), record.val_losses[-1]
+    if not (fit.beats(score, 0.05, 2) and loss(record.train_outputs, record.train.y) < 0.6 * last):
+        return None
+    has_turned = last > 1.5 * lowest + 0.1
+    is_memorised = fit.value > 0.99 and fit.beats(score, 0.15, 3)
+    if not (is_harmed or has_turned or is_memorised):
+        return None
+    return (
+        f"It scores {fit.value:.0%} in training but {score.value:.0%} in validation. The "
+        f"validation loss was at best {lowest:.2f}, and ends at {last:.2f}."
+    )
+
+
+def train_and_val(record: Record) -> str:
+    """A remark on a gap that was not shown to do harm."""
+    fit = balanced(record.train_outputs, record.train.y)
+    if fit.beats(balanced(record.val_outputs, record.val.y), 0.1, 2):
+        return f"In training it scores {fit.value:.0%}, so more data or regularisation may help."
+    return ""
