@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from course_lib import gradcheck, gradcheck_kernel, gradcheck_network, nn
-from course_lib.lessons.gradcheck import exercises, experiments, labs, suspects
+from course_lib.lessons.gradcheck import exercises, experiments, labs, mistakes, suspects
 from course_lib.lessons.gradcheck.experiments import (
     STEPS,
     errors_of,
@@ -87,7 +87,7 @@ def test_who_fools_which_judge(cases):
         return relative_error(a, n) <= 1e-2
 
     def floored(a, n):
-        return np.abs(a - n) / np.maximum(exercises.larger(a, n), 1e-6) <= 1e-2
+        return np.abs(a - n) / np.maximum(mistakes.larger(a, n), 1e-6) <= 1e-2
 
     assert failing(plain, 1) == cases.keys() - {"ordinary net", "tiny loss"}
     assert failing(within_tolerance, 1) == failing(floored, 1) == {"kink", "huge constant"}

@@ -70,7 +70,7 @@ def centre(x, running, decay, training):
          "a prediction depends on its batch"),
         (exercises.rescue, {"lr": 0.001, "momentum": 0.9999}, "too much momentum"),
         (exercises.backward, staged, "passed"),
-        (exercises.backward, swapped, "dgamma and dbeta are swapped"),
+        (exercises.backward, swapped, "the gradients are in the wrong order"),
         (exercises.backward, without_axis, "the means in dx mix the columns"),
         (exercises.backward, lambda *arrays: staged(*arrays, through_variance=False),
          "the route through the spread is missing"),

@@ -1,6 +1,7 @@
 """Known ways to go wrong in the lesson's exercises."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -110,14 +111,14 @@ FORWARD = [
 def faulty(*faults: str) -> Kernel:
     """The kernel with these slips in its backward function."""
 
-    def pool(values: Array) -> Array:
+    def pool(values: Array) -> Any:
         if "own row" in faults:
             return values / len(values)
         total = np.sum if "sums in dx" in faults else np.mean
         axis = 1 if "axis 1" in faults else None if "no axis" in faults else 0
         return total(values, axis=axis, keepdims=True)
 
-    def collect(values: Array) -> Array:
+    def collect(values: Array) -> Any:
         total = np.mean if "means for parameters" in faults else np.sum
         axis = None if "one total" in faults else 0
         return values if "no total" in faults else total(values, axis=axis)
@@ -134,7 +135,8 @@ def faulty(*faults: str) -> Kernel:
             dx = dx / len(x) if "all over N" in faults else dx
             source = g if "g for parameters" in faults else dy
             dgamma, dbeta = collect(source * (x if "raw x" in faults else x_hat)), collect(source)
-            return (dx, dbeta, dgamma) if "swapped" in faults else (dx, dgamma, dbeta)
+            pair = (dbeta, dgamma) if "swapped" in faults else (dgamma, dbeta)
+            return (*pair, dx) if "dx last" in faults else (dx, *pair)
 
         return gamma * x_hat + beta, backward
 
@@ -201,9 +203,11 @@ BACKWARD = [
         faulty("axis 1"),
     ),
     Mistake(
-        "dgamma and dbeta are swapped",
+        "the gradients are in the wrong order",
         "Return the gradients in the order of the arguments: dx, dgamma, dbeta.",
         faulty("swapped"),
+        faulty("dx last"),
+        faulty("dx last", "swapped"),
     ),
     Mistake(
         "dgamma and dbeta are averaged",

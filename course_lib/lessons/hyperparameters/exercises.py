@@ -176,7 +176,7 @@ def planted_report(val_scores: Array, test_score: TestScore) -> float:
 
 def watch_report(function: Callable[..., Any], val_scores: Array, on_test: Array) -> dict[str, Any]:
     """Hand over the test scores one at a time, and note which are asked for."""
-    tested = set()
+    tested: set[int] = set()
 
     def test_score(i: int) -> float:
         if not isinstance(i, Integral):
@@ -189,7 +189,7 @@ def watch_report(function: Callable[..., Any], val_scores: Array, on_test: Array
 
 
 def report_cases(rng: np.random.Generator) -> list[Case]:
-    searches = [
+    searches: list[Any] = [
         ([0.84, 0.81], [0.80, 0.82]),
         ([np.nan, 0.7, 0.85], [0.1, 0.69, 0.83]),
         ([np.nan, 0.6, 0.83, 0.82, 0.75], [0.1, 0.61, 0.79, 0.84, 0.72]),

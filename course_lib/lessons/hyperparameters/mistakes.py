@@ -38,10 +38,11 @@ SAMPLER = [
         lambda low, high, n, rng: np.logspace(low, high, n),
     ),
     Mistake(
-        "every draw is below the range",
-        "That happens when logarithms are returned. Draw the exponent u between the logarithms "
+        "the draws are too low",
+        "They fall where the logarithms would. Draw the exponent u between the logarithms "
         "of the ends, and return `10 ** u`.",
         through(np.log10, np.asarray),
+        through(np.log, np.asarray),
     ),
     Mistake(
         "the draws cover another range",
