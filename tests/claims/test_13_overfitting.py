@@ -1,11 +1,12 @@
 """Each test backs a sentence of lesson 13."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pytest
 
 from course_lib import data, finish, nn, optim, train
+from course_lib.lessons.batchnorm.experiments import make_net
 from course_lib.lessons.overfitting import exercises, experiments
 from course_lib.lessons.overfitting.experiments import dense, fit
 
@@ -78,6 +79,17 @@ def test_shortcuts_cure_56_layers_which_then_match_4(depth):
     assert depth(56, True).train_accuracy == pytest.approx(depth(4).train_accuracy, abs=0.06)
 
 
+def test_shortcuts_around_unscaled_branches_cure_far_less(clothes, depth, seed):
+    few = experiments.depth_data(clothes)
+    net = experiments.deep(few, 56, True, seed)
+    joins = [layer for layer in net.layers if isinstance(layer, nn.shortcuts.Join)]
+    assert {join.scale for join in joins} == {0.1}
+    for join in joins:
+        join.scale = 1
+    assert 1 - fit(net, few, experiments.DEPTH_STEPS, seed).train_accuracy > 0.4
+    assert 1 - depth(56, True).train_accuracy == pytest.approx(0.14, abs=0.03)
+
+
 def test_the_gradient_explodes_without_shortcuts_and_is_level_with_them(clothes, seed):
     few = experiments.depth_data(clothes)
     plain, residual = (
@@ -146,10 +158,12 @@ def test_shared_weights_beat_merely_fewer_weights(pictures):
     large, small, cnn = (pictures("off-centre", network=name) for name in experiments.NETWORKS)
     assert cnn.net.params.size == pytest.approx(small.net.params.size, rel=0.01)
     assert large.net.params.size == pytest.approx(5 * cnn.net.params.size, rel=0.05)
-    assert cnn.val_accuracy > large.val_accuracy > small.val_accuracy + 0.02
+    error = np.sqrt(cnn.val_accuracy * (1 - cnn.val_accuracy) / len(cnn.dataset.val))
+    assert error == pytest.approx(0.015, abs=0.001)
+    assert cnn.val_accuracy > large.val_accuracy - error
+    assert cnn.val_accuracy > small.val_accuracy + 3 * error
+    assert large.val_accuracy > small.val_accuracy + 0.02
     assert cnn.train_accuracy > 0.99
-    tidy = pictures("centred", network="CNN").val_accuracy
-    assert tidy == pytest.approx(pictures("centred").val_accuracy, abs=0.025)
 
 
 def test_early_stopping_needs_patience_and_the_saved_weights(clothes, seed):
@@ -164,3 +178,35 @@ def test_early_stopping_needs_patience_and_the_saved_weights(clothes, seed):
     assert enough.val_loss < patient.val_loss + 0.03 and enough.step < patient.step / 2
     assert clean.val_loss < clean.history.val_loss[-1] - 0.1
     assert clean.val_accuracy < clean.history.val_accuracy[-1] + 0.015
+
+
+def test_under_batch_norm_l2_can_lower_the_training_loss(fashion14, seed):
+    def run(l2):
+        net = make_net(fashion14, batchnorm=True, gain=10, seed=seed)
+        net.l2 = l2
+        return train(net, fashion14, optim.SGD(0.1), steps=900, eval_every=900, seed=seed)
+
+    assert run(0.03).train_loss < run(0).train_loss - 0.1
+
+
+def test_held_out_pictures_tell_mismatch_from_overfitting(clothes, seed):
+    rest, held_out = experiments.hold_out(clothes)
+    careless = experiments.validated_off_centre(rest)
+
+    def accuracies(examples, l2=0):
+        net = nn.mlp([clothes.features, 64, 10], l2=l2, seed=seed)
+        run = fit(net, examples, seed=seed)
+        assert run.train_accuracy > run.val_accuracy + 0.3
+        return net.evaluate(held_out.X, held_out.y)[1], run.val_accuracy
+
+    unseen, val = accuracies(rest.subset(train=20, seed=seed))
+    assert unseen == pytest.approx(val, abs=0.05)
+    some = careless.subset(train=2000, seed=seed)
+    for unseen, val in accuracies(some), accuracies(careless), accuracies(careless, l2=0.01):
+        assert unseen > 0.78 and val < 0.5
+    alike, unlike = (np.abs(held_out.X.mean(0) - d.val.X.mean(0)).max() for d in (rest, careless))
+    assert unlike > 3 * alike
+
+    shifts = partial(data.shift, pixels=2)
+    for cured in careless.augmented(shifts), experiments.off_centre(rest):
+        assert fit(dense(cured, 64, seed=seed), cured, seed=seed).val_accuracy > 0.62

@@ -5,6 +5,8 @@ import pytest
 
 from course_lib import data
 from course_lib.lessons.overfitting import exercises, experiments, labs
+from course_lib.ui.listing import as_typed
+from tests.lessons.cells import run
 
 
 def cutout_by_mask(images, rng, size=4, extra=1, shared=False):
@@ -29,33 +31,141 @@ def cutting(**options):
     return lambda images, rng, size: cutout_by_mask(images, rng, size, **options)
 
 
-def cures(network, augmentation, lr):
-    return {"network": network, "augmentation": augmentation, "lr": lr}
+def looping(line, draw="rng.integers(0, h - size + 1), rng.integers(0, w - size + 1)"):
+    """Cutout as a loop, with this `line` to blank a square and this `draw` of its corner."""
+    code = f"""
+def cutout(images, rng, size=4):
+    out, (n, h, w) = images.copy(), images.shape
+    for i in range(n):
+        r, c = {draw}
+        {line}
+    return out"""
+    run(code, names := {"np": np})
+    return names["cutout"]
+
+
+BLANK = "out[i, r:r + size, c:c + size] = 0"
+WRONG_HOLE = "the hole is not one square of that size"
+
+
+def verdict_on(exercise, answer):
+    verdict = exercise.check(answer)
+    return verdict.mistake or verdict.status
 
 
 @pytest.mark.parametrize(
-    "exercise, answer, outcome",
+    "answer, outcome",
     [
-        (exercises.own_augmentation, cutout_by_mask, "passed"),
-        (exercises.own_augmentation, cutting(shared=True), "one place for the whole batch"),
-        (exercises.own_augmentation, cutting(extra=0), "the last row and column are never covered"),
-        (exercises.own_augmentation, cutting(extra=3), "the square runs off the edge"),
-        (exercises.stopping_bugs, stop_by_index, "passed"),
+        (cutout_by_mask, "passed"),
+        (lambda x, rng, size: cutout_by_mask(x, rng, size).astype(np.float32).tolist(), "passed"),
+        (looping(BLANK, "(rng.random(2) * [h - size + 1, w - size + 1]).astype(int)"), "passed"),
+        (cutting(shared=True), "one place for the whole batch"),
+        (cutting(extra=0), "the last row is never covered"),
+        (cutting(extra=3), "the square runs off the edge"),
+        (looping(BLANK, "rng.integers(0, h - size + 1, 2)"), "places are left out"),
+        (looping(BLANK, "rng.integers(1, [h - size + 1, w - size + 1])"), "places are left out"),
+        (looping(BLANK, "[rng.integers(h - size + 1)] * 2"), "the squares keep to a diagonal"),
         (
-            exercises.stopping_bugs,
-            lambda looks, patience: stop_by_index(looks, patience, lambda p: p[:]),
-            "it returns the last weights",
+            looping(BLANK, "np.random.randint([h - size + 1, w - size + 1])"),
+            "it cannot be repeated",
         ),
-        (exercises.mysteries, dict.fromkeys("ABC", "overfitting"), "run A is misdiagnosed"),
-        (exercises.combine_cures, cures("dense", "none", 0.03), "overfitting"),
-        (exercises.combine_cures, cures("dense", "shifts", 1e-4), "not fitted"),
-        (exercises.combine_cures, cures("dense", "shifts", 10), "it diverged"),
-        (exercises.combine_cures, cures("cnn", "shifts", 0.01), "wrong"),
+        (
+            looping(BLANK, "np.random.default_rng(i).integers(11, size=2)"),
+            "the same places every time",
+        ),
+        (looping("out[i, c:c + size, r:r + size] = 0"), "the square runs off the edge"),
+        (looping("out[i, r:r + 4, c:c + 4] = 0"), WRONG_HOLE),
+        (looping("out[i, r:r + size - 1, c:c + size - 1] = 0"), WRONG_HOLE),
+        (looping("out[i][r:r + size][c:c + size] = 0"), "some pictures are left whole"),
+        (looping("out[:, r:r + size, c:c + size] = 0"), WRONG_HOLE),
+        (looping("out[r:r + size, c:c + size] = 0"), "some pictures are left whole"),
+        (looping(f"{BLANK}; return out"), "some pictures are left whole"),
+        (looping(BLANK.replace("=", "==")), "nothing is cut out"),
+        (looping(f"{BLANK}.5"), "pixels change to values other than 0"),
+        (looping(BLANK.replace("out", "images")), "wrong"),
     ],
 )
-def test_answers(exercise, answer, outcome):
-    verdict = exercise.check(answer)
+def test_cutout(answer, outcome):
+    assert verdict_on(exercises.own_augmentation, answer) == outcome
+
+
+def edited(*changes):
+    """The cell's early stopping, with each (old, new) piece of text replaced."""
+    code = as_typed(exercises.planted_best_weights)
+    for old, new in changes:
+        assert old in code
+        code = code.replace(old, new)
+    run(code, names := {"np": np})
+    return names["planted_best_weights"]
+
+
+COPY = "= val_loss, params", "= val_loss, np.copy(params)"
+RESET = "        else:", "            waited = 0\n        else:"
+
+
+@pytest.mark.parametrize(
+    "answer, outcome",
+    [
+        (stop_by_index, "passed"),
+        (lambda looks, patience: stop_by_index(looks, patience, list), "passed"),
+        (edited(COPY, RESET, ("== patience", ">= patience")), "passed"),
+        (edited(COPY, RESET, ("return best", "params[:] = best; return params")), "passed"),
+        (edited(), "not attempted"),
+        (edited(COPY), "it stops too soon"),
+        (edited(RESET), "it returns the last weights"),
+        (edited(RESET, ("return best", "return best.copy()")), "it returns the last weights"),
+        (edited(("val_loss, params\n", "val_loss, params[:]\n")), "it returns the last weights"),
+        (edited(COPY, RESET, ("== patience", "> patience")), "it stops too late"),
+        (edited(COPY, RESET, ("< best_loss", "<= best_loss")), "it stops too late"),
+        (edited(COPY, RESET, ("in looks", "in list(looks)")), "it stops too late"),
+        (edited(COPY, RESET, ("return best", "return best_loss, best")), "wrong"),
+    ],
+)
+def test_early_stopping(answer, outcome):
+    assert verdict_on(exercises.stopping_bugs, answer) == outcome
+
+
+def test_only_a_count_that_outlives_a_new_best_is_asked_about_resetting():
+    hasty = edited(COPY, RESET, ("== patience", "== patience - 1"))
+    assert "setback" not in exercises.stopping_bugs.check(hasty).message
+    assert "setback" in exercises.stopping_bugs.check(edited(COPY)).message
+
+
+@pytest.mark.parametrize(
+    "a, b, c, outcome",
+    [
+        ("optimisation", "over-fitting", "Model bias", "passed"),
+        ("Optimization failure", "overfitting", "bias", "passed"),
+        ("overfitting", "overfitting", "overfitting", "run A is misdiagnosed"),
+        ("optimization", "mismatch", "model bias", "run B is misdiagnosed"),
+    ],
+)
+def test_diagnoses(a, b, c, outcome):
+    assert verdict_on(exercises.mysteries, {"A": a, "B": b, "C": c}) == outcome
+
+
+@pytest.mark.parametrize(
+    "network, augmentation, lr, outcome, moves",
+    [
+        ("cnn", "Shifts", 0.004, "passed", []),
+        ("dense", "none", 0.03, "a cure is missing", ["set augmentation"]),
+        ("dense", "shifts", 1e-4, "not fitted", ["raise lr", "set network"]),
+        ("dense", "shifts", 0.2, "the steps overshoot", ["lower lr", "set network"]),
+        ("dense", "shifts", 10, "it diverged", ["lower lr"]),
+        ("resnet", "shifts", 0.01, "wrong", []),
+    ],
+)
+def test_cures(network, augmentation, lr, outcome, moves):
+    settings = {"network": network, "augmentation": augmentation, "lr": lr}
+    verdict = exercises.combine_cures.check(settings)
     assert (verdict.mistake or verdict.status) == outcome, verdict
+    assert [f"{move.verb} {move.setting}" for move in verdict.moves] == moves
+
+
+def test_a_caption_gives_the_step_of_its_figures(fashion14):
+    lab = labs.augmentation_lab(fashion14)
+    lab.advance(139)
+    assert lab.caption.startswith("Step 139 of 1000 (last measured at step 100)")
 
 
 def test_a_learners_augmentation_reaches_the_preview_and_the_training(fashion14):

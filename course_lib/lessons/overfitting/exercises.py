@@ -1,29 +1,44 @@
 """The lesson's exercises."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
-from course_lib import data, finish, ui
+from course_lib import Run, data, finish, ui
 from course_lib.checks import Array
-from course_lib.lessons.overfitting import experiments
-from course_lib.ui import Mistake, Verdict
-from course_lib.ui.behaviour import Case
-from course_lib.ui.feedback import not_one_of
+from course_lib.lessons.overfitting import experiments, judges
+from course_lib.ui import Move, Verdict
+from course_lib.ui.feedback import look_up, not_one_of
 
-mysteries = ui.ChoiceExercise(
+OTHER_NAMES = {"optimization failure": "optimization", "bias": "model bias"}
+
+
+class Diagnosis(ui.ChoiceExercise):
+    """A choice that also takes the names which the lesson's prose uses."""
+
+    def _judge(self, answer: dict[str, str], seed: int) -> Verdict:
+        picks = {
+            run: OTHER_NAMES.get(look_up(pick, OTHER_NAMES) or "", pick)
+            for run, pick in answer.items()
+        }
+        return super()._judge(picks, seed)
+
+
+mysteries = Diagnosis(
     reference={"A": "optimization", "B": "overfitting", "C": "model bias"},
-    choices=("model bias", "optimization", "overfitting"),
+    variable="diagnosis",
+    choices=("model bias", "optimization", "overfitting", "mismatch"),
     clues={
         "A": "Compare its training loss with the linear model's, on the same examples.",
-        "B": "Start at the top of the tree. Is its training loss low?",
+        "B": "Start at the top of the tree. Is its training loss low? Its validation pictures "
+        "come from the same source as its training pictures.",
         "C": "Its training loss is high. Does the linear model do any better on the same examples?",
     },
-    lesson="A had 24 plain layers, and a linear model beats it on its own training set. B learned "
-    "20 pictures by heart. C saw each picture as four grey blocks: it needs more features, and "
-    "more layers would hardly help.",
+    lesson="A had 24 plain layers, and a linear model beats it on its own training split. B "
+    "learned 20 pictures by heart. C saw each picture as four grey blocks: it needs more features, "
+    "and more layers would hardly help.",
 )
 
 
@@ -36,68 +51,16 @@ def cutout(images: Array, rng: np.random.Generator, size: int = 4) -> Array:
     return result
 
 
-def watch_cutout(cut: Callable[..., Any], shape: tuple[int, int], size: int) -> dict[str, Any]:
-    """Any way of drawing the places will do, so look at what must be true of all of them."""
-    rng = np.random.default_rng(0)
-    images = rng.uniform(1, 2, (400, *shape))
-    first, second = (
-        np.asarray(ui.returns("images")(cut, images=images, rng=rng, size=size)["images"])
-        for _ in range(2)
-    )
-    if first.shape != images.shape:
-        raise ui.BrokenPromise(f"Pictures of shape {images.shape} came back as {first.shape}.")
-    holes = first == 0
-    rows, columns = holes.any(axis=2).sum(axis=1), holes.any(axis=1).sum(axis=1)
-    square = (rows == size) & (columns == size) & (holes.sum(axis=(1, 2)) == size**2)
-    return {
-        "each picture has one whole square of zeros": square.all(),
-        "the other pixels are as they were": np.allclose(first[~holes], images[~holes]),
-        "the place differs from picture to picture": (holes != holes[0]).any(),
-        "the place differs from call to call": (first != second).any(),
-        "every row is sometimes covered": holes.any(axis=(0, 2)).all(),
-        "every column is sometimes covered": holes.any(axis=(0, 1)).all(),
-    }
+def judge_cutout(cut: Callable[..., Any], seed: int) -> Verdict:
+    for height, width, size in (14, 14, 4), (8, 11, 3), (12, 9, 5):
+        for name, advice in judges.cutout_flaws(cut, height, width, size, seed):
+            return Verdict("wrong", advice, f"{height = }, {width = }, {size = }", name)
+    return Verdict("passed", own_augmentation.lesson)
 
 
-def misplaced(corner: Callable[..., Any]) -> Callable[..., Array]:
-    """Cutout with `corner(rng, room, size, count)` drawing the top left corners."""
-
-    def cut(images: Array, rng: np.random.Generator, size: int) -> Array:
-        result, room = images.copy(), np.array(images.shape[1:3]) - size
-        for picture, (top, left) in zip(result, corner(rng, room, size, len(images)), strict=True):
-            picture[top : top + size, left : left + size] = 0
-        return result
-
-    return cut
-
-
-own_augmentation = ui.CodeExercise(
+own_augmentation = ui.TargetExercise(
     reference=cutout,
-    observer=watch_cutout,
-    cases=lambda rng: [{"shape": (14, 14), "size": 4}, {"shape": (8, 11), "size": 3}],
-    mistakes=[
-        Mistake(
-            "one place for the whole batch",
-            "Every picture loses the same square. Draw a new place for each picture.",
-            misplaced(lambda rng, room, size, n: [rng.integers(room + 1)] * n),
-        ),
-        Mistake(
-            "the last row and column are never covered",
-            "`rng.integers(n)` stops at n - 1. The top of the square can be anything from 0 to "
-            "height - size, both included.",
-            misplaced(lambda rng, room, size, n: rng.integers(room, size=(n, 2))),
-        ),
-        Mistake(
-            "the square runs off the edge",
-            "A slice that passes the edge is silently cut short. Leave room for the whole square.",
-            misplaced(lambda rng, room, size, n: rng.integers(room + size, size=(n, 2))),
-        ),
-        Mistake(
-            "the same places every time",
-            "Each epoch should bring new squares. Draw from the `rng` that you are given.",
-            lambda images, rng, size: cutout(images, np.random.default_rng(1), size),
-        ),
-    ],
+    judge=judge_cutout,
     hints=[
         "Copy the batch and loop over the copy. Writing into a picture writes into the copy.",
         "Draw `top` and `left` inside the loop, then set one slice of the picture to 0.",
@@ -110,10 +73,11 @@ Looks = Iterable[tuple[float, Array]]
 
 
 def best_weights(looks: Looks, patience: int) -> Array:
-    best_loss, waited = math.inf, 0
+    best_loss, waited = np.inf, 0
     for val_loss, params in looks:
         if val_loss < best_loss:
-            best_loss, best, waited = val_loss, params.copy(), 0
+            best_loss, best = val_loss, params.copy()
+            waited = 0
         else:
             waited += 1
             if waited == patience:
@@ -121,63 +85,39 @@ def best_weights(looks: Looks, patience: int) -> Array:
     return best
 
 
-def faulty(copies: bool, resets: bool) -> Callable[[Looks, int], Array]:
-    def stop(looks: Looks, patience: int) -> Array:
-        best_loss, waited = math.inf, 0
-        for val_loss, params in looks:
-            if val_loss < best_loss:
-                best_loss, best = val_loss, params.copy() if copies else params
-                waited = 0 if resets else waited
-            elif (waited := waited + 1) == patience:
+def planted_best_weights(looks: Looks, patience: int) -> Array:
+    best_loss, waited = np.inf, 0
+    for val_loss, params in looks:
+        if val_loss < best_loss:
+            best_loss, best = val_loss, params
+        else:
+            waited += 1
+            if waited == patience:
                 break
-        return best
-
-    return stop
+    return best
 
 
-def watch_stopping(
-    stop: Callable[..., Any], val_losses: list[float], patience: int
-) -> dict[str, Any]:
-    """Play a run whose one parameter counts the measurements, in place as an optimizer would."""
-    params = np.zeros(1)
-
-    def looks() -> Iterator[tuple[float, Array]]:
-        for loss in val_losses:
-            params[:] += 1
-            yield loss, params
-
-    kept = ui.returns("kept")(lambda: stop(looks(), patience))["kept"]
-    return {"the weights are those of measurement": kept, "measurements made": params}
+STOPPING_CASES = [  # the validation losses, the patience, and the measurement that ends the run
+    ([0.9, 0.5, 0.7, 0.8, 0.9, 1.0], 2, 4),
+    ([0.9, 1.0, 0.7, 0.8, 0.5, 0.6, 0.7, 0.8], 2, 7),
+    ([0.9, 0.8, 0.7], 1, 3),
+    ([2.3, 2.6, 2.5, 2.4, 0.1], 3, 4),
+    ([0.9, 1.0, 1.1, 0.8, 0.9, 1.0, 0.7, 0.9], 3, 8),
+    ([0.9, 0.5, 0.5, 0.5, 0.5], 2, 4),
+]
 
 
-def stopping_cases(rng: np.random.Generator) -> list[Case]:
-    return [
-        {"val_losses": [0.9, 0.5, 0.7, 0.8, 0.9], "patience": 2},
-        {"val_losses": [0.9, 1.0, 0.7, 0.8, 0.5, 0.6, 0.7, 0.8], "patience": 2},
-        {"val_losses": [0.9, 0.8, 0.7], "patience": 1},
-        {"val_losses": rng.permutation(12).tolist(), "patience": 3},
-    ]
+def judge_stopping(stop: Callable[..., Any], seed: int) -> Verdict:
+    for val_losses, patience, due in STOPPING_CASES:
+        for name, advice in judges.stopping_flaws(stop, val_losses, patience, due):
+            return Verdict("wrong", advice, f"{val_losses = }\n{patience = }", name)
+    return Verdict("passed", stopping_bugs.lesson)
 
 
-stopping_bugs = ui.CodeExercise(
+stopping_bugs = ui.TargetExercise(
     reference=best_weights,
-    planted=faulty(copies=False, resets=False),
-    observer=watch_stopping,
-    cases=stopping_cases,
-    mistakes=[
-        Mistake(
-            "it returns the last weights",
-            "It stops at the right time now. But `best` is only another name for the array that "
-            "the optimizer keeps changing. (`params[:]` is a view of it, too.)",
-            faulty(copies=False, resets=True),
-        ),
-        Mistake(
-            "it stops too soon",
-            "The weights are safe now. But patience counts bad measurements in a row: what should "
-            "a new best do to the count?",
-            faulty(copies=True, resets=False),
-        ),
-    ],
+    planted=planted_best_weights,
+    judge=judge_stopping,
     hints=[
         "Run `a = np.zeros(1); b = a; a += 1; print(b)`.",
         "Follow `waited` through the losses 0.9, 1.0, 0.7, 0.8, 0.5 with a patience of 2.",
@@ -190,35 +130,45 @@ TARGET_LOSS = 0.95
 
 
 def judge_cures(answer: dict[str, Any], seed: int) -> Verdict:
-    menus: dict[str, Any] = {
-        "network": experiments.NETWORKS,
-        "augmentation": {"none": None, **experiments.AUGMENTATIONS},
-    }
-    for name, menu in menus.items():
-        if answer[name] not in list(menu):
-            return not_one_of(answer[name], menu)
+    changes = {"none": None, **experiments.AUGMENTATIONS}
+    if (network := look_up(answer["network"], experiments.NETWORKS)) is None:
+        return not_one_of(answer["network"], experiments.NETWORKS)
+    if (change := look_up(answer["augmentation"], changes)) is None:
+        return not_one_of(answer["augmentation"], changes)
     clothes = experiments.standardised(data.fashion_mnist(14, raw=True))
     few = experiments.few_pictures(experiments.off_centre(clothes), seed=seed)
-    change = menus["augmentation"][answer["augmentation"]]
-    run = finish(experiments.picture_run(few, answer["network"], change, answer["lr"], seed=seed))
+    run = finish(experiments.picture_run(few, network, changes[change], answer["lr"], seed=seed))
     if run.status == "diverged":
-        return Verdict("wrong", "Lower the learning rate.", mistake="it diverged")
+        reached = f"The loss blew up at step {run.step}."
+        return Verdict("wrong", reached, mistake="it diverged", moves=[Move("lower", "lr")])
     reached = ui.plots.final_losses(run)
     if run.val_loss <= TARGET_LOSS:
         return Verdict("passed", f"{reached} {combine_cures.lesson}")
-    if run.train_loss > 0.75:
-        advice = "The training loss is high, so deal with that first: try another rate."
-        return Verdict("wrong", f"{reached} {advice}", mistake="not fitted")
-    if answer["augmentation"] != "shifts":
-        advice = "Which augmentation imitates the way these pictures really vary?"
-    elif answer["network"] != "CNN":
-        advice = "Which network can use in one place what it learned in another?"
-    elif answer["lr"] < combine_cures.reference["lr"]:
-        advice = "Good choices, but the run ends before it has learned enough. Raise the rate."
-        return Verdict("wrong", f"{reached} {advice}", mistake="not fitted")
+
+    mistake, why, move = rate_finding(run)
+    if change != "shifts":
+        choice = "These pictures vary in position, and nothing here imitates that."
+        remedy = Move("set", "augmentation", "shifts")
+    elif network != "CNN":
+        choice = "A dense network cannot use in one place what it learned in another."
+        remedy = Move("set", "network", "CNN")
     else:
-        advice = "Good choices. A lower rate gets less far in 1,000 steps, like stopping early."
-    return Verdict("wrong", f"{reached} {advice}", mistake="overfitting")
+        return Verdict("wrong", f"{reached} {why}", mistake=mistake, moves=[move])
+    if run.train_loss > TARGET_LOSS:
+        return Verdict("wrong", f"{reached} {why} {choice}", mistake=mistake, moves=[move, remedy])
+    return Verdict("wrong", f"{reached} {choice}", mistake="a cure is missing", moves=[remedy])
+
+
+def rate_finding(run: Run) -> tuple[str, str, Move]:
+    """What a run's losses say about its rate: a name, the reason and the move."""
+    if run.train_loss < run.val_loss / 2:
+        why = "It has gone on to fit accidents. Getting less far would act like stopping early."
+        return "overfitting", why, Move("lower", "lr")
+    guessing = math.log(len(run.dataset.classes))
+    if (peak := max(run.losses)) > 1.25 * guessing:
+        why = f"On the way, a batch's loss rose to {peak:.3g}. Guessing scores {guessing:.2f}."
+        return "the steps overshoot", why, Move("lower", "lr")
+    return "not fitted", "The training loss is still high when the run ends.", Move("raise", "lr")
 
 
 combine_cures = ui.TargetExercise(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -112,6 +113,18 @@ def mystery(name: str, dataset: data.Dataset, seed: int = 0) -> Run:
         blurred = coarse(dataset, 2)
         return fit(dense(blurred, 64, seed=seed), blurred, 1000, seed)
     raise ValueError(f'the mysteries are "A", "B" and "C", not {name!r}')
+
+
+def hold_out(dataset: data.Dataset, count: int = 1000) -> tuple[data.Dataset, data.Split]:
+    """The data less the first `count` of its (shuffled) training examples, and those examples."""
+    X, y = dataset.train.X, dataset.train.y
+    rest = replace(dataset, train=data.Split(X[count:], y[count:]))
+    return rest, data.Split(X[:count], y[:count])
+
+
+def validated_off_centre(dataset: data.Dataset) -> data.Dataset:
+    """The same training pictures, with validation pictures that have been moved."""
+    return replace(dataset, val=off_centre(dataset).val)
 
 
 def gradient_sizes(net: nn.Network, dataset: data.Dataset) -> list[float]:

@@ -34,8 +34,10 @@ class RunMap:
 
 
 def progress(runs: list[Run]) -> str:
-    """How far the runs are, or why one of them blew up."""
-    return plots.progress(max(runs, key=lambda run: (run.status == "diverged", run.step)))
+    """Why any of the runs blew up, and how far the others are."""
+    lost = [run for run in runs if run.status == "diverged"]
+    alive = [run for run in runs if run.status != "diverged"]
+    return " ".join(map(plots.progress, lost[:1] + alive[:1]))
 
 
 def depth_lab(dataset: data.Dataset) -> ui.Lab:
@@ -153,9 +155,12 @@ def augmentation_lab(dataset: data.Dataset, own: Augmentation | None = None) -> 
                 return "Ready."
             for (slot, name), curve in curves.items():
                 curve.set_history(runs[slot], name, mark_divergence=name == "val_loss")
-            if any(run.status == "diverged" for run in runs):
-                return progress(runs)
-            plain, changed = (f"{run.val_accuracy:.1%} (loss {run.val_loss:.2f})" for run in runs)
+            plain, changed = (
+                "diverged"
+                if run.status == "diverged"
+                else f"{run.val_accuracy:.1%} (loss {run.val_loss:.2f})"
+                for run in runs
+            )
             return f"{progress(runs)} Validation accuracy: plain {plain}, augmented {changed}."
 
         return update

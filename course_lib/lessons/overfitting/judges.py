@@ -1,0 +1,135 @@
+"""Judges of the lesson's code exercises. Each reports the first flaw that it sees in a result."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from course_lib import ui
+from course_lib.checks import Array
+
+Flaw = tuple[str, str]  # a name, and advice
+
+
+def cutout_flaws(
+    cut: Callable[..., Any], height: int, width: int, size: int, seed: int
+) -> Iterator[Flaw]:
+    """Any way of drawing the places will do, so look at what must be true of all of them."""
+    images = np.random.default_rng(seed).uniform(1, 2, (400, height, width))
+
+    def apply(rng: np.random.Generator) -> Array:
+        result = np.asarray(ui.returns("images")(cut, images=images, rng=rng, size=size)["images"])
+        if result.shape != images.shape:
+            raise ui.BrokenPromise(f"Pictures of shape {images.shape} came back as {result.shape}.")
+        return result
+
+    rng = np.random.default_rng(seed)
+    first = apply(rng)
+    holes = first == 0
+    if not np.allclose(first[~holes], images[~holes]):
+        yield "pixels change to values other than 0", "Set the square to 0, and leave the rest."
+    yield from shape_flaws(holes, size)
+    if (holes == holes[0]).all():
+        yield "one place for the whole batch", "Draw a new place for each picture."
+    if np.array_equal(apply(rng), first):
+        yield (
+            "the same places every time",
+            "Each call should bring new squares. Draw from the `rng` that you are given.",
+        )
+    if not np.array_equal(apply(np.random.default_rng(seed)), first):
+        yield (
+            "it cannot be repeated",
+            "The same seed gave other squares, as happens with `np.random.randint` or a new "
+            "generator. Draw from the `rng` that you are given.",
+        )
+    yield from place_flaws(holes, size)
+
+
+def shape_flaws(holes: Array, size: int) -> Iterator[Flaw]:
+    """`holes` marks the zeros of each picture."""
+    rows, columns = holes.any(axis=2), holes.any(axis=1)
+    tall, wide, area = rows.sum(axis=1), columns.sum(axis=1), holes.sum(axis=(1, 2))
+    whole = (tall == size) & (wide == size) & (area == size**2)
+    at_edge = holes[:, [0, -1]].any(axis=(1, 2)) | holes[:, :, [0, -1]].any(axis=(1, 2))
+    if not area.any():
+        yield (
+            "nothing is cut out",
+            "No pixel is 0, as happens when the slice is empty, or when the zeros go into another "
+            "array than the one returned.",
+        )
+    if whole.mean() > 0.1 and area.max() == size**2 and np.any(at_edge & ~whole):
+        yield (
+            "the square runs off the edge",
+            "Some squares are cut short by an edge, as happens in silence to a slice that passes "
+            "it. Leave room for the whole square: in the height for its top, in the width for its "
+            "left side.",
+        )
+    if not area.all():
+        yield (
+            "some pictures are left whole",
+            f"Only {np.count_nonzero(area)} of {len(area)} pictures hold a 0. Common causes are a "
+            "`return` inside the loop, a slice that starts below 0, and an index that leaves out "
+            "the first axis, which picks the picture.",
+        )
+    if not whole.all():
+        bad = np.argmin(whole)
+        yield (
+            "the hole is not one square of that size",
+            f"One picture has {area[bad]} zeros, over {tall[bad]} rows and {wide[bad]} columns. It "
+            f"should have {size**2}. A slice `a : a + size` takes `size` entries, and each picture "
+            "needs one slice of its rows and columns together.",
+        )
+
+
+def place_flaws(holes: Array, size: int) -> Iterator[Flaw]:
+    """`holes` marks one whole square in each picture."""
+    tops, lefts = holes.any(axis=2).argmax(axis=1), holes.any(axis=1).argmax(axis=1)
+    for line, starts, length in ("row", tops, holes.shape[1]), ("column", lefts, holes.shape[2]):
+        last = length - size
+        if unused := sorted(set(range(last + 1)) - set(starts.tolist())):
+            yield (
+                f"the last {line} is never covered" if unused == [last] else "places are left out",
+                f"The square can start in any {line} from 0 to {last}, both included, but it never "
+                f"starts in {', '.join(map(str, unused))}. `rng.integers(n)` gives 0 to n - 1.",
+            )
+    if abs(np.corrcoef(tops, lefts)[0, 1]) > 0.5:
+        yield (
+            "the squares keep to a diagonal",
+            "The row tells you the column, as happens when one draw serves for both. Draw each.",
+        )
+
+
+def stopping_flaws(
+    stop: Callable[..., Any], val_losses: list[float], patience: int, due: int
+) -> Iterator[Flaw]:
+    """Play a run that should end at measurement `due`. Its weights count the measurements."""
+    params, made = np.zeros(3), 0
+
+    def looks() -> Iterator[tuple[float, Array]]:
+        nonlocal made
+        for made, loss in enumerate(val_losses, start=1):
+            params[:] = made  # in place, as an optimizer would
+            yield loss, params
+
+    kept = ui.returns("the best weights")(lambda: stop(looks(), patience))["the best weights"]
+    if np.array(kept, object).shape != params.shape:
+        raise ui.BrokenPromise(f"Return the weights alone, as one array. It returned {kept!r}.")
+    seen = val_losses[:made]
+    best = int(np.argmin(seen or [0])) + 1
+    if made != due:
+        advice = (
+            f"It ends at measurement {made}, and should end at measurement {due}. Stop as soon as "
+            f"{patience} in a row have failed to go below the lowest loss so far."
+        )
+        if made < due and (np.diff(seen[:best]) > 0).any():
+            advice += " Here a new best follows a setback: what should that do to the count?"
+        yield f"it stops too {'soon' if made < due else 'late'}", advice
+    if not np.allclose(kept, best):
+        lowest = f"The lowest loss first came at measurement {best}"
+        if np.allclose(kept, made):
+            yield (
+                "it returns the last weights",
+                f"{lowest}, but these are the weights of measurement {made}. While the loop goes "
+                "on, what happens to the array that was saved, or to a view of it?",
+            )
+        yield "it returns other weights", f"{lowest}, and these are not its weights."
