@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from course_lib import optim
+from course_lib import data, nn, optim, train
 from course_lib.analysis import curvature, landscapes
 from course_lib.lessons.curvature import exercises, experiments, labs
 
@@ -60,6 +60,13 @@ def test_the_eigenvector_escapes_at_once_and_a_nudge_after_a_wait(seed):
     aimed, nudged = (experiments.descend(stuck, x, optim.Momentum(0.1), 800)[1] for x in starts)
     assert aimed[0] < math.log(3) - 0.03 and nudged[20] > math.log(3) - 0.01
     assert max(aimed[-1], nudged[-1]) < 0.8
+
+
+def test_noisy_batches_do_not_move_the_weights_off_that_saddle(seed):
+    net = nn.mlp([2, 8, 3], nn.tanh, init=nn.zeros)
+    optimizer = optim.Momentum(0.1)
+    train(net, data.spirals(n=150), optimizer, steps=500, batch_size=10, eval_every=500, seed=seed)
+    assert net.params.any() and not any(W.any() for W in net.weights.values())
 
 
 def test_random_matrices_are_minima_less_often_than_coins_say(seed):

@@ -29,25 +29,76 @@ def by_eig(H):
     return -vectors.T[values.argmin()]
 
 
+def by_determinant(grad, H):
+    if np.abs(grad).max() > 1e-8:
+        return "not critical"
+    if abs(det := np.linalg.det(H)) < 1e-8:
+        return "undecided"
+    return "saddle" if det < 0 else "minimum" if H[0, 0] > 0 else "maximum"
+
+
+def by_argmin(H):
+    values, vectors = np.linalg.eigh(H)
+    return vectors[np.argmin(values)]
+
+
+@pytest.mark.parametrize(
+    "answer, outcome",
+    [
+        (by_extremes, "passed"),
+        (lambda g, H: np.str_(by_extremes(g, H.astype(np.float32))), "passed"),
+        (lambda g, H: by_extremes(g, -H), "a plain critical point is misnamed"),
+        (lambda g, H: by_extremes(0, H), "a slope is missed"),
+        (lambda g, H: lenient(0, H), "a slope is missed"),
+        (lambda g, H: by_extremes(g.sum(), H), "some slopes slip through"),
+        (lambda g, H: by_extremes(g.all(), H), "some slopes slip through"),
+        (lenient, "the undecided case is missed"),
+        (by_determinant, "it fails with more than two parameters"),
+        (lambda g, H: by_extremes(g, np.diag(np.diag(H))), "it fails when H is not diagonal"),
+        (lambda g, H: by_extremes(g, H, 0), "rounding decides"),
+        (lambda g, H: by_extremes(g.any(), H), "rounding decides"),
+        (lambda g, H: by_extremes(g, H, 1e-6), "a small number is taken for zero"),
+        (lambda g, H: "not critical" if g != 0 else lenient(g, H), "an array as a condition"),
+        (lambda g, H: "min", "wrong"),
+    ],
+)
+def test_kinds(answer, outcome):
+    verdict = exercises.kinds.check(answer)
+    assert (verdict.mistake or verdict.status) == outcome, verdict
+
+
+@pytest.mark.parametrize(
+    "answer, outcome",
+    [
+        (by_eig, "passed"),
+        (lambda H: by_eig(H.astype(np.float32)).tolist(), "passed"),
+        (exercises.planted_way_down, "not attempted"),
+        (by_argmin, "it is not an eigenvector"),
+        (lambda H: np.linalg.eigh(H)[1][-1], "it is not an eigenvector"),
+        (lambda H: np.linalg.eigh(H)[0], "it is not an eigenvector"),
+        (lambda H: by_eig(-H), "it is another eigenvector"),
+        (lambda H: by_eig(H @ H), "it is another eigenvector"),
+        (lambda H: np.linalg.eig(H)[1].T[0], "it is another eigenvector"),
+        (lambda H: by_eig(H) * np.linalg.eigvalsh(H)[0], "its length is not 1"),
+        (lambda H: np.linalg.eigh(H)[1][:, :1], "wrong"),
+        (np.linalg.eigh, "wrong"),
+    ],
+)
+def test_the_way_down(answer, outcome):
+    verdict = exercises.escape_bug.check(answer)
+    assert (verdict.mistake or verdict.status) == outcome, verdict
+
+
 @pytest.mark.parametrize(
     "exercise, answer, outcome",
     [
-        (exercises.kinds, by_extremes, "passed"),
-        (exercises.kinds, lambda g, H: by_extremes(g, H, 0), "rounding decides"),
-        (exercises.kinds, lambda g, H: by_extremes(0, H), "the gradient is ignored"),
-        (exercises.kinds, lenient, "a zero counts as a sign"),
-        (exercises.kinds, lambda g, H: "min", "wrong"),
-        (exercises.escape_bug, by_eig, "passed"),
-        (exercises.escape_bug, lambda H: by_eig(-H), "the steepest way up"),
-        (
-            exercises.escape_bug,
-            lambda H: np.linalg.eig(H)[1].T[0],
-            "the eigenvalues are not sorted",
-        ),
         (exercises.newton, lambda g, H: -np.linalg.inv(H) @ g, "passed"),
-        (exercises.newton, lambda g, H: np.linalg.inv(H) @ g, "the minus sign is missing"),
+        (exercises.newton, lambda g, H: np.linalg.solve(H + 1e-8 * np.eye(len(g)), -g), "passed"),
+        (exercises.newton, lambda g, H: np.linalg.inv(H) @ g, "the sign is wrong"),
+        (exercises.newton, lambda g, H: g @ H**-1, "entry by entry"),
+        (exercises.newton, lambda g, H: np.linalg.solve(g, H), "a vector where the matrix belongs"),
         (exercises.under_the_limit, {"lr": 0.25, "momentum": 0.8}, "passed"),
-        (exercises.under_the_limit, {"lr": 1, "momentum": 0}, "over the limit"),
+        (exercises.under_the_limit, {"lr": 1e9, "momentum": 0}, "over the limit"),
         (exercises.under_the_limit, {"lr": 0.1, "momentum": 0}, "too slow"),
         (exercises.under_the_limit, {"lr": 0, "momentum": 0}, "wrong"),
     ],
@@ -57,13 +108,29 @@ def test_answers(exercise, answer, outcome):
     assert (verdict.mistake or verdict.status) == outcome, verdict
 
 
+def test_the_spectrum_caption_gives_the_step_of_each_figure():
+    lab = labs.spectrum_lab()
+    lab.advance(2)
+    assert lab.caption.startswith("Step 40: loss") and "Eigenvalues at step 20:" in lab.caption
+
+
 def test_the_newton_lab_runs_the_learners_step_or_ours_while_it_is_blank():
     def blank(grad, H):
         raise NotImplementedError
 
     assert "(our step): loss 0.250" in labs.newton_lab(blank).caption
     assert "(your step): loss 0.000" in labs.newton_lab(lambda grad, H: -0.5 * grad).caption
-    assert "(your step): diverges" in labs.newton_lab(lambda grad, H: grad).caption
+    for step in (lambda grad, H: grad), (lambda grad, H: grad * np.nan), (lambda g, H: 1e9 * g):
+        assert "(your step): diverges" in labs.newton_lab(step).caption
+
+
+def test_a_path_that_crosses_a_minimum_leaves_its_star_in_view():
+    lab = labs.newton_lab()
+    lab.set(landscape="turned ravine", lr=0.01)
+    black = np.all(lab.pixels()[..., :3] == 0x11, axis=-1)
+    black[:, black.shape[1] // 3 :] = False  # keep to the panel of gradient descent
+    lab.set(lr=0.3)
+    assert black.any() and lab.pixels()[black][:, :3].max() < 0x20
 
 
 def test_the_race_explains_both_failures(fashion14):

@@ -1,6 +1,5 @@
 """The lesson's exercises."""
 
-from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -8,25 +7,15 @@ import numpy as np
 
 from course_lib import ui
 from course_lib.checks import Array
-from course_lib.lessons.curvature import experiments
-from course_lib.ui import Mistake, Verdict
-from course_lib.ui.behaviour import Case
-
-KINDS = ("not critical", "saddle", "minimum", "maximum", "undecided")
-
-
-def with_eigenvalues(values: list[float], rng: np.random.Generator) -> Array:
-    """A symmetric matrix with these eigenvalues and random eigenvectors."""
-    axes, _ = np.linalg.qr(rng.normal(size=(len(values), len(values))))
-    H = axes * values @ axes.T
-    return (H + H.T) / 2
+from course_lib.lessons.curvature import experiments, judges
+from course_lib.ui import Mistake, Move, Verdict
 
 
 def kind_of_point(grad: Array, H: Array) -> str:
-    if np.linalg.norm(grad) > 1e-8:
+    if np.linalg.norm(grad) >= 1e-8:
         return "not critical"
     values = np.linalg.eigvalsh(H)
-    up, down = values > 1e-8, values < -1e-8
+    up, down = values >= 1e-8, values <= -1e-8
     if up.any() and down.any():
         return "saddle"
     if up.all():
@@ -34,152 +23,41 @@ def kind_of_point(grad: Array, H: Array) -> str:
     return "maximum" if down.all() else "undecided"
 
 
-def watch_kind(function: Callable[..., Any], grad: Array, H: Array) -> dict[str, bool]:
-    kind = ui.returns("kind")(function, grad=grad, H=H)["kind"]
-    if not isinstance(kind, str) or kind not in KINDS:
-        raise ui.BrokenPromise(f"It returned {kind!r}, which is not one of {KINDS}.")
-    return {f"it answers {each!r}": kind == each for each in KINDS}
+def judge_kind(function: Callable[..., Any], seed: int) -> Verdict:
+    flaw = judges.kind_flaw(function, seed)
+    return Verdict("passed", kinds.lesson) if flaw is None else flaw
 
 
-def kind_cases(rng: np.random.Generator) -> list[Case]:
-    diagonals: list[list[float]] = [[2, 1], [-2, -1], [2, -1], [2, 0], [-2, 0], [0, 0], [2, 0, -1]]
-    diagonals += [[2, 1e-15], [2, -1e-15]]
-    hessians = [np.diag(np.array(values, float)) for values in diagonals]
-    hessians += [np.array([[1.0, 3], [3, 1]]), with_eigenvalues([-3, -1, -2, -5], rng)]
-    slopes = [[1.0, 0], [-1.0, 0], [1.0, -1], [1e-15, 0]]
-    return [
-        *({"grad": np.zeros(len(H)), "H": H} for H in hessians),
-        *({"grad": np.array(grad), "H": hessians[0]} for grad in slopes),
-    ]
-
-
-def exact_signs(grad: Array, H: Array) -> str:
-    return kind_of_point(grad, np.diag(np.sign(np.linalg.eigvalsh(H))))
-
-
-def no_zeros(grad: Array, H: Array) -> str:
-    kind = kind_of_point(grad, H)
-    return "saddle" if kind == "undecided" else kind
-
-
-def zero_has_a_sign(grad: Array, H: Array, zero: str) -> str:
-    """An undecided point is named after its other eigenvalues, or `zero` if it has none."""
-    kind = kind_of_point(grad, H)
-    if kind != "undecided":
-        return kind
-    total = np.trace(H)
-    return zero if total == 0 else "minimum" if total > 0 else "maximum"
-
-
-def zero_first(grad: Array, H: Array) -> str:
-    kind = kind_of_point(grad, H)
-    has_zero = np.abs(np.linalg.eigvalsh(H)).min() <= 1e-8
-    return "undecided" if kind == "saddle" and has_zero else kind
-
-
-kinds = ui.CodeExercise(
+kinds = ui.TargetExercise(
     reference=kind_of_point,
-    observer=watch_kind,
-    cases=kind_cases,
-    mistakes=[
-        Mistake(
-            "the gradient is ignored",
-            "On a slope there is a way down, whatever the curvature. Test the gradient first.",
-            lambda grad, H: kind_of_point(0 * grad, H),
-        ),
-        Mistake(
-            "negative slopes slip through",
-            "A gradient's entries can be negative, or cancel. Test its norm.",
-            lambda grad, H: kind_of_point(np.maximum(grad, 0), H),
-            lambda grad, H: kind_of_point(grad.sum(keepdims=True), H),
-        ),
-        Mistake(
-            "the diagonal is taken for the eigenvalues",
-            "The diagonal holds the curvatures along the axes only. The way down may lie between "
-            "them. Use `np.linalg.eigvalsh`.",
-            lambda grad, H: kind_of_point(grad, np.diag(np.diag(H))),
-        ),
-        Mistake(
-            "rounding decides",
-            "A computed zero comes out as 1e-15 or -1e-15. Compare with 1e-8 and -1e-8, not 0.",
-            exact_signs,
-            lambda grad, H: exact_signs(np.sign(grad), H),
-            lambda grad, H: kind_of_point(np.sign(grad), H),
-        ),
-        Mistake(
-            "the undecided case is missing",
-            "A saddle needs a positive and a negative eigenvalue. With zeros and at most one "
-            "sign, the Hessian cannot tell.",
-            no_zeros,
-        ),
-        Mistake(
-            "a zero counts as a sign",
-            "Along a zero eigenvalue the ground may still fall or rise. A minimum needs every "
-            "eigenvalue above 1e-8, and a maximum every one below -1e-8.",
-            lambda grad, H: zero_has_a_sign(grad, H, "minimum"),
-            lambda grad, H: zero_has_a_sign(grad, H, "maximum"),
-            lambda grad, H: zero_has_a_sign(grad, H, "undecided"),
-        ),
-        Mistake(
-            "a zero hides a saddle",
-            "One way up and one way down make a saddle, whatever the other directions do. Test "
-            "for that before you look for zeros.",
-            zero_first,
-        ),
-    ],
+    judge=judge_kind,
     hints=[
         "Go down the table in order, and return at the first row that fits.",
-        "Make two arrays, `values > 1e-8` and `values < -1e-8`, and use `.any()` and `.all()`.",
+        "Make two arrays, `values >= 1e-8` and `values <= -1e-8`, and use `.any()` and `.all()`.",
     ],
     lesson="First the gradient, then the signs of the eigenvalues. A zero has no sign.",
 )
 
 
 def way_down(H: Array) -> Array:
-    _, vectors = np.linalg.eigh(H)
+    _values, vectors = np.linalg.eigh(H)
     return vectors[:, 0]
 
 
-def watch_direction(function: Callable[..., Any], H: Array) -> dict[str, Any]:
-    """An eigenvector's sign is arbitrary, so look at its length and its curvature."""
-    u = np.asarray(ui.returns("u")(function, H=H)["u"])
-    if u.shape != (len(H),):
-        raise ui.BrokenPromise(f"Return a vector of shape {(len(H),)}, not {u.shape}.")
-    u = np.real_if_close(u)
-    return {"curvature along it": u @ H @ u / (u @ u), "length": np.linalg.norm(u)}
+def planted_way_down(H: Array) -> Array:
+    _values, vectors = np.linalg.eigh(H)
+    return vectors[0]
 
 
-escape_bug = ui.CodeExercise(
+def judge_direction(function: Callable[..., Any], seed: int) -> Verdict:
+    flaw = judges.direction_flaw(function, seed)
+    return Verdict("passed", escape_bug.lesson) if flaw is None else flaw
+
+
+escape_bug = ui.TargetExercise(
     reference=way_down,
-    planted=lambda H: np.linalg.eigh(H)[1][0],
-    observer=watch_direction,
-    cases=lambda rng: [
-        {"H": np.diag([2.0, 3, -1])},
-        {"H": with_eigenvalues([-2, 0.5, 1, 4], rng)},
-        {"H": with_eigenvalues([-3, -1, 0.2, 2, 5], rng)},
-    ],
-    mistakes=[
-        Mistake(
-            "the steepest way up",
-            "`eigh` sorts from lowest to highest, so the most negative eigenvalue comes first.",
-            lambda H: np.linalg.eigh(H)[1][:, -1],
-        ),
-        Mistake(
-            "still a row",
-            "The position was right. What does a row of `vectors` hold, and what a column?",
-            lambda H: np.linalg.eigh(H)[1][-1],
-        ),
-        Mistake(
-            "the eigenvalues are not sorted",
-            "`eig` returns them in no particular order. `eigh` puts the lowest first.",
-            lambda H: np.linalg.eig(H)[1][:, 0],
-        ),
-        Mistake(
-            "the flattest direction",
-            "You want the most negative eigenvalue, not the one nearest to zero.",
-            lambda H: np.linalg.eigh(H)[1][:, np.abs(np.linalg.eigvalsh(H)).argmin()],
-        ),
-    ],
+    planted=planted_way_down,
+    judge=judge_direction,
     hints=[
         "Try `np.linalg.eigh(np.diag([2.0, 3, -1]))`. The answer should be (0, 0, 1). Find it.",
         "NumPy puts each eigenvector in a column.",
@@ -191,21 +69,29 @@ TARGET_LOSS = 0.03
 
 
 def judge_limit(answer: dict[str, float], seed: int) -> Verdict:
-    run = deque(experiments.spectrum_run(**answer, seed=seed), maxlen=1)[0]
+    for run in experiments.spectrum_run(**answer, seed=seed):
+        if run.steps and run.top[-1] >= run.limit:
+            reached = (
+                f"At step {run.steps[-1]} the top eigenvalue is {run.top[-1]:.3g}, and your limit "
+                f"is {run.limit:.3g}."
+            )
+            return Verdict("wrong", reached, mistake="over the limit", moves=[Move("lower", "lr")])
     reached = (
         f"The loss ends at {run.losses[-1]:.3f}. The top eigenvalue peaks at {run.top.max():.3g}, "
-        f"and your limit is {run.limit:.3g}."
+        f"under your limit of {run.limit:.3g}."
     )
-    if run.top.max() >= run.limit:
-        advice = "Lower the rate. If that is too slow, what else buys speed?"
-        return Verdict("wrong", f"{reached} {advice}", mistake="over the limit")
     if run.losses[-1] <= TARGET_LOSS:
         return Verdict("passed", f"{reached} {under_the_limit.lesson}")
-    if answer["momentum"] > 0.95 and run.rises:
-        advice = "With this much momentum the swings die slowly. Try 0.9."
-        return Verdict("wrong", f"{reached} {advice}", mistake="still swinging")
-    advice = "That is safe, but too slow. Raise the rate or the momentum."
-    return Verdict("wrong", f"{reached} {advice}", mistake="too slow")
+    if run.losses[-1] > 1.1 * min(run.losses):
+        mistake, move = "still swinging", Move("lower", "momentum")
+        why = f"The loss was down to {min(run.losses):.3f} on the way, and has swung up again."
+    elif answer["momentum"] < 0.9:
+        mistake, move = "too slow", Move("raise", "momentum")
+        why = "Momentum buys speed and lifts the limit, where a higher rate would lower it."
+    else:
+        mistake, move = "too slow", Move("raise", "lr")
+        why = "There is room under the limit for longer steps."
+    return Verdict("wrong", f"{reached} {why}", mistake=mistake, moves=[move])
 
 
 under_the_limit = ui.TargetExercise(
@@ -221,12 +107,21 @@ under_the_limit = ui.TargetExercise(
 
 
 def newton_step(grad: Array, H: Array) -> Array:
-    return -np.linalg.solve(H, grad)
+    return np.linalg.solve(H, -grad)
 
 
 def downhill_step(grad: Array, H: Array) -> Array:
     values, vectors = np.linalg.eigh(H)
     return -vectors @ (vectors.T @ grad / np.abs(values))
+
+
+def either_sign(*steps: experiments.StepRule) -> list[experiments.StepRule]:
+    """Each of these rules, with and without its minus sign."""
+
+    def flipped(step: experiments.StepRule) -> experiments.StepRule:
+        return lambda grad, H: step(-grad, H)
+
+    return [*steps, *map(flipped, steps)]
 
 
 newton = ui.CodeExercise(
@@ -235,33 +130,55 @@ newton = ui.CodeExercise(
     cases=lambda rng: [
         {"grad": np.array([1.0, 2]), "H": np.diag([2.0, 8])},
         {"grad": np.array([1.0, 2]), "H": np.array([[2.0, 1], [1, 3]])},
-        {"grad": rng.normal(size=4), "H": with_eigenvalues([-2, 0.5, 1, 4], rng)},
+        {"grad": 5 * rng.normal(size=4), "H": judges.with_eigenvalues([-2, 0.5, 1, 4], rng)},
     ],
     mistakes=[
         Mistake(
-            "the minus sign is missing",
-            "The step is added to x, so it must solve H v = -g.",
+            "the sign is wrong",
+            "It is the opposite of Newton's step. The step is added to x, so it solves H v = -g.",
             lambda grad, H: -newton_step(grad, H),
         ),
         Mistake(
             "multiplied by the curvature",
-            "A steep direction needs a short step. Solve H v = -g for v.",
-            lambda grad, H: -H @ grad,
+            "It is longest where the ground is steepest, and should be shortest there. Solve "
+            "H v = -g for v.",
+            *either_sign(lambda grad, H: -H @ grad),
+        ),
+        Mistake(
+            "the curvature is ignored",
+            "The step does not depend on H. Solve H v = -g for v.",
+            *either_sign(lambda grad, H: -grad),
         ),
         Mistake(
             "entry by entry",
-            "`/` and `*` work entry by entry, and give a matrix here. Use `np.linalg.solve`.",
-            lambda grad, H: -grad / H,
-            lambda grad, H: -np.linalg.inv(H) * grad,
+            "This is what comes of `/`, `*` or `**` on a matrix: they work entry by entry. "
+            "`np.linalg.solve` undoes the product with H as a whole.",
+            *either_sign(
+                lambda grad, H: -grad / H,
+                lambda grad, H: -np.linalg.inv(H) * grad,
+                lambda grad, H: -H * grad,
+                lambda grad, H: -(1 / H) @ grad,
+            ),
         ),
         Mistake(
-            "only the diagonal",
-            "That is a rate for each parameter, which fails on a turned ravine. Use all of H.",
-            lambda grad, H: -grad / np.diag(H),
+            "one rate for each parameter",
+            "Each entry of the gradient is divided by one number, which fails on a turned ravine. "
+            "Solve with all of H.",
+            *either_sign(
+                lambda grad, H: -grad / np.diag(H),
+                lambda grad, H: -grad / np.linalg.eigvalsh(H),
+            ),
+        ),
+        Mistake(
+            "a vector where the matrix belongs",
+            "NumPy was given a vector in place of a matrix, as happens when the arguments of "
+            "`np.linalg.solve(A, b)` are swapped. The matrix comes first.",
+            lambda grad, H: np.linalg.solve(-grad, H),
         ),
         Mistake(
             "already made safe",
-            "Absolute values are a good repair, and they come next. First write the plain step.",
+            "It leads downhill even where the curvature is negative. That is a good repair, and "
+            "it comes next. First write the plain step.",
             downhill_step,
         ),
     ],

@@ -99,14 +99,14 @@ def spectrum_run(lr: float, momentum: float, seed: int = 0) -> Iterator[Spectra]
 
 
 def plain_path(landscape: Landscape, start: Array, rule: StepRule) -> Array:
-    """The points visited by adding `rule(grad, H)` again and again, while they are finite."""
+    """The points visited by adding `rule(grad, H)` again and again, until one is far away."""
     points = [start]
     for _ in range(NEWTON_STEPS):
         x = points[-1]
         there = x + rule(landscape.objective(x)[1], curvature.hessian(landscape.objective, x))
-        if not np.abs(there).max() < 1e6:
-            break
         points.append(there)
+        if not np.abs(there).max() < 1e6:  # also true of NaN
+            break
     return np.array(points)
 
 

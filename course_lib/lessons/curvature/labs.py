@@ -30,7 +30,7 @@ def spectrum_lab() -> ui.Lab:
         plots.log_ticks(all_ax, "y", [-10, -1, -0.1, 0, 0.1, 1, 10, 100])
         plots.guide(all_ax, 0)
         first = plots.Curve(all_ax, theme.GREY, lw=1.2, label="at the start")
-        latest = plots.Curve(all_ax, theme.GREEN, ls="", marker=".", ms=4, label="now")
+        latest = plots.Curve(all_ax, theme.GREEN, ls="", marker=".", ms=4, label="latest")
         for ax in top_ax, loss_ax:
             ax.set(xlim=(0, experiments.SPECTRUM_STEPS), xlabel="step", yscale="log")
         top_ax.set(ylim=(0.01, 500), title="The top eigenvalue")
@@ -53,9 +53,10 @@ def spectrum_lab() -> ui.Lab:
                 return "Measuring the first Hessian."
             wrecked = run.losses[-1] > 1.2 * run.losses[0]
             return (
-                f"Loss {run.losses[-1]:.3f}; it rose on {run.rises} of the steps. Top eigenvalue "
-                f"{now[-1]:.3g} (peak {run.top.max():.3g}, limit {run.limit:.3g}), lowest "
-                f"{now[0]:.2g}. Negative: {experiments.count_negative(now)} "
+                f"Step {len(run.losses) - 1}: loss {run.losses[-1]:.3f}, after {run.rises} rises. "
+                f"Eigenvalues at step {run.steps[-1]}: top {now[-1]:.3g} (peak "
+                f"{run.top.max():.3g}, limit {run.limit:.3g}), lowest {now[0]:.2g}. "
+                f"Negative: {experiments.count_negative(now)} "
                 f"({experiments.count_negative(start)} at the start). "
                 f"Under 1% of the largest in size: {experiments.count_flat(now)}."
                 + " The steps overshoot so far that the loss is above its start."
@@ -103,7 +104,8 @@ def newton_lab(step: StepRule = exercises.newton_step) -> ui.Lab:
         for ax, name, color in zip(figure.subplots(1, 3), names, colors, strict=True):
             ax.set(xlim=PASS.xlim, ylim=PASS.ylim, xlabel="$x_1$", ylabel="$x_2$", title=name)
             ax.label_outer()
-            maps.append((ui.Raster(ax), ax.plot([], [], "*", color=theme.BLACK, ms=11)[0]))
+            (stars,) = ax.plot([], [], "*", color=theme.BLACK, ms=11, zorder=theme.ON_TOP)
+            maps.append((ui.Raster(ax), stars))
             trails.append(ax.plot([], [], ".-", color=color, lw=1.2, ms=6)[0])
             ends.append(ax.plot([], [], "o", mfc="none", mec=theme.RED, mew=2, ms=15)[0])
         shades = {each: shaded_bands(each) for each in (PASS, RAVINE)}
@@ -125,7 +127,8 @@ def newton_lab(step: StepRule = exercises.newton_step) -> ui.Lab:
                 settled = int(np.argmax(np.abs(losses - losses[-1]) < 1e-6))
                 left = ", overshooting off the map" * ui.terrain.leaves_map(PASS, points)
                 score = f"loss {losses[-1]:.3f} at step {settled}"
-                reports.append(f"{name}: {'diverges' if losses[-1] > 100 else score}{left}.")
+                lost = losses[-1] > 100 or not np.isfinite(losses[-1])
+                reports.append(f"{name}: {'diverges' if lost else score}{left}.")
             return " ".join(reports)
 
         return update
