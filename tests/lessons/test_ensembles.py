@@ -3,11 +3,16 @@
 import numpy as np
 import pytest
 
+from course_lib import training
 from course_lib.lessons.ensembles import exercises, labs
 
 
 def entropy(probs, labels):
     return -np.mean([np.log(row[label]) for row, label in zip(probs, labels, strict=True)])
+
+
+def mean(arrays):
+    return sum(arrays) / len(arrays)
 
 
 def losses_with(pool):
@@ -24,11 +29,7 @@ def totals(probs, y):
 
 
 def saving(keep):
-    def mean(snapshots, every):
-        saved = [keep(params) for step, params in snapshots if step % every == 0]
-        return sum(saved) / len(saved)
-
-    return mean
+    return lambda snapshots, every: mean([keep(x) for t, x in snapshots if t % every == 0])
 
 
 class Weighted:
@@ -55,12 +56,17 @@ class Uncorrected:
 @pytest.mark.parametrize(
     "exercise, answer, outcome",
     [
-        (exercises.losses, losses_with(lambda p: sum(p) / len(p)), "passed"),
+        (exercises.losses, losses_with(mean), "passed"),
+        (exercises.losses, lambda p, y: np.array(losses_with(mean)(p + 1e-9, y)), "passed"),
+        (exercises.losses, lambda p, y: losses_with(mean)(p.astype(np.float32), y), "passed"),
         (exercises.losses, losses_with(sum), "sum for mean"),
-        (exercises.losses, totals, "summed over the examples"),
+        (exercises.losses, totals, "the examples are not averaged"),
         (exercises.losses, all_pairs, "every example is paired with every label"),
         (exercises.checkpoint_bug, saving(np.array), "passed"),
-        (exercises.checkpoint_bug, saving(lambda params: params[:]), "not attempted"),
+        (exercises.checkpoint_bug, saving(np.asarray), "it returns the last weights"),
+        (exercises.checkpoint_bug, saving(np.ravel), "it returns the last weights"),
+        (exercises.checkpoint_bug, exercises.planted_checkpoint_mean, "not attempted"),
+        (exercises.running_average, training.RunningAverage, "passed"),
         (exercises.running_average, Weighted, "passed"),
         (exercises.running_average, Uncorrected, "no correction"),
         (exercises.short_run, {"decay": 0.9}, "passed"),
@@ -73,6 +79,38 @@ class Uncorrected:
 def test_answers(exercise, answer, outcome):
     verdict = exercise.check(answer)
     assert (verdict.mistake or verdict.status) == outcome, verdict
+
+
+class CountsReadings:
+    def __init__(self, decay):
+        self.plain, self.t = Uncorrected(decay), 0
+
+    def add(self, params):
+        self.plain.add(params)
+
+    @property
+    def params(self):
+        self.t += 1
+        return self.plain.params / (1 - self.plain.decay**self.t)
+
+
+class NoProperty(Weighted):
+    def params(self):
+        return self.total / self.shares
+
+
+@pytest.mark.parametrize("answer, words", [(CountsReadings, "twice"), (NoProperty, "@property")])
+def test_an_average_is_read_as_an_attribute_and_reading_changes_nothing(answer, words):
+    verdict = exercises.running_average.check(answer)
+    assert not verdict and words in verdict.message
+
+
+def test_captions_give_the_step_of_their_figures(fashion14):
+    members, average = labs.members_lab(), labs.average_lab(fashion14)
+    for lab in members, average:
+        lab.advance(38)
+    assert members.caption.startswith("Step 39 of 300. Validation accuracy")
+    assert average.caption.startswith("Step 39 of 600. Loss (accuracy) at step 20:")
 
 
 def test_a_learners_class_draws_the_average(fashion14):

@@ -43,8 +43,9 @@ def members_lab() -> ui.Lab:
             each = [net.evaluate(X, y)[1] for net in alive.values()]
             _, accuracy = training.Ensemble(list(alive.values())).evaluate(X, y)
             lost = len(runs) - len(alive)
+            progress = plots.progress(runs[min(alive)], quotes_history=False)
             return (
-                f"{plots.progress(runs[min(alive)])} Validation accuracy: members "
+                f"{progress} Validation accuracy: members "
                 f"{', '.join(f'{value:.0%}' for value in each)} (mean {np.mean(each):.1%}); "
                 f"ensemble {accuracy:.1%}."
             ) + f" Left out, having diverged: {lost}. Lower the learning rate." * bool(lost)
@@ -87,8 +88,8 @@ def average_lab(
             "average": (theme.GREEN, "-"),
         }
         curves = {
-            name: plots.Curve(loss_ax, color, ls=style, label=name)
-            for name, (color, style) in styles.items()
+            name: plots.Curve(loss_ax, color, slot, ls=style, label=name)
+            for slot, (name, (color, style)) in enumerate(styles.items())
         }
         memory_ax.set(xlim=(0, STEPS * 1.02), ylim=(0, 1.05), title="What the average remembers")
         memory_ax.set(xlabel="step", ylabel="share (latest step = 1)")
@@ -104,10 +105,11 @@ def average_lab(
             steps = np.arange(run.step + 1)
             shares = result.decay ** (run.step - steps)
             memory.set_xy(np.column_stack([[0, *steps, run.step], [0, *shares, 0]]))
+            progress = plots.progress(run, quotes_history=False)
             if run.status == "diverged" or not result.steps:
-                return plots.progress(run)
+                return progress
             now = [f"{name} {s[-1][0]:.3f} ({s[-1][1]:.1%})" for name, s in result.scores.items()]
-            caption = f"{plots.progress(run)} Loss (accuracy): {', '.join(now)}."
+            caption = f"{progress} Loss (accuracy) at step {result.steps[-1]}: {', '.join(now)}."
             if SHORT_STEPS in result.steps:
                 early, _ = result.scores["average"][result.steps.index(SHORT_STEPS)]
                 caption += f" At step {SHORT_STEPS} the average had a loss of {early:.3f}."
