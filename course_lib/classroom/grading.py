@@ -11,7 +11,7 @@ from nbgrader.api import Gradebook
 from traitlets.config import Config
 
 from course_lib.classroom.kernel import Kernel
-from course_lib.classroom.marking import Marking
+from course_lib.classroom.marking import Marking, as_test
 from course_lib.classroom.restoring import issued_cells, restored
 
 Resources = dict[str, Any]
@@ -52,6 +52,9 @@ class MarkAnswers(preprocessors.Execute):
     """Takes the place of Execute, and reads its `timeout` as seconds of processor time."""
 
     def preprocess(self, nb: NotebookNode, resources: Resources) -> tuple[NotebookNode, Resources]:
+        if not any(map(as_test, nb.cells)):  # another of the instructor's assignments
+            return super().preprocess(nb, resources)
+
         def report(trouble: str) -> None:
             self.log.warning("Student '%s': %s.", resources["nbgrader"]["student"], trouble)
 

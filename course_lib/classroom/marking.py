@@ -83,6 +83,7 @@ class Marking:
         return found if any(each.binds & self.answers for each in found) else []
 
     def run(self) -> None:
+        """Run the notebook from the top, then give a second chance to what it disturbed."""
         for test in self.tests:
             test.cell.outputs = []
         for cell, code in zip(self.cells, self.code, strict=True):
@@ -128,14 +129,14 @@ class Marking:
         return statement in self.given and bool(self.names.changes(statement) & self.needed)
 
     def step(self, statement: Statement, show: bool = False) -> list[NotebookNode]:
-        outputs = self.execute(
-            statement.code, show=show, patience=PATIENCE if statement.is_import else 1
-        )
+        """Run a statement, and note which answers it may have changed, even if it raised."""
+        patience = PATIENCE if statement.is_import else 1
+        outputs = self.execute(statement.code, show=show, patience=patience)
         if failed(outputs):
             self.raised.add(statement)
             if outputs[-1].ename == Stopped.__name__:
                 self.stopped.add(statement)
-            return outputs
+                return outputs
         changes, is_theirs = self.names.changes(statement), statement in self.written
         for test in self.tests:
             test.answered |= is_theirs and bool(changes & {test.variable, ANYTHING})
@@ -176,7 +177,7 @@ class Marking:
     def making(self, test: Test, among: list[Statement]) -> list[Statement]:
         return [each for each in among if self.names.changes(each) & self.behind[test]]
 
-    def setting(self) -> set[str]:
+    def provided(self) -> set[str]:
         """The names that the assignment provides for its starter code."""
         used = {name for each in self.starters for name in each.reads}
         given = {
@@ -186,16 +187,16 @@ class Marking:
 
     def was_disturbed(self, test: Test) -> bool:
         """Whether the answer raised, or what it rests on raised or was lost, moved or replaced."""
-        theirs, setting = self.making(test, self.submitted), self.setting()
+        theirs, provided = self.making(test, self.submitted), self.provided()
         if self.raised.intersection(theirs) or any(map(is_accident, test.cell.outputs)):
             return True
         ours = self.making(test, self.given)
-        return [s for s in theirs if s.binds & setting] != [s for s in ours if s.binds & setting]
+        return [s for s in theirs if s.binds & provided] != [s for s in ours if s.binds & provided]
 
     def try_alone(self, test: Test) -> None:
         """Try the answer with no scratch work, after the lesson's code as it was handed out."""
-        setting = self.setting()
-        theirs = [each for each in self.making(test, self.written) if not each.binds & setting]
+        provided = self.provided()
+        theirs = [each for each in self.making(test, self.written) if not each.binds & provided]
         theirs = [each for each in theirs if not each.is_magic or test.variable in each.reads]
         waiting = self.making(test, self.given) + theirs
         test.answered = test.untried = False
@@ -204,7 +205,7 @@ class Marking:
             for statement in (each for each in waiting if each not in self.stopped):
                 if failed(self.step(statement)):
                     again.append(statement)
-                elif test.untried:
+                if test.untried:
                     test.untried = False
                     self.attempt(test, test.variable)
             waiting = again if len(again) < len(waiting) else []

@@ -48,7 +48,7 @@ class Course:
 
     def submit(self, student, text, name=None):
         path = self.path("submitted", student)
-        path.parent.mkdir(parents=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.with_name(name or path.name).write_text(str(text), encoding="utf-8")
 
     def exported(self):

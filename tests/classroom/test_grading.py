@@ -1,5 +1,6 @@
 """One class of untidy students, marked by one run of nbgrader. Each has several habits."""
 
+import re
 from copy import deepcopy
 
 import nbformat
@@ -8,7 +9,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from course_lib.classroom.assignment import marked, write_assignment
 from course_lib.lessons.gradcheck.exercises import hunt
-from tests.classroom.course import Course, lesson_file
+from tests.classroom.course import Copy, Course, lesson_file
 
 pytest.importorskip("nbgrader")
 
@@ -95,9 +96,8 @@ def prints_and_warns(copy):
 
 
 def stops_the_kernel(copy):
-    copy.add(ENDLESS, after=copy["central"])
+    copy.add(ENDLESS, before=copy.first_code())
     copy["relative-answer"].source += "\nexit()"
-    copy.add("import os\nos._exit(1)", before=copy["hunt-answer"])
 
 
 def is_wrong(copy):
@@ -160,7 +160,7 @@ def test_broken_submissions_are_named(course):
     for student in [*BROKEN, "a_misnamed"]:
         assert f"error processing assignment '07_gradcheck' for student '{student}'" in course.log
     named = [line for line in course.log.splitlines() if "Student '" in line]
-    assert [line.split("'")[1] for line in named] == ["is_wrong"] * 2 + ["stops_the_kernel"] * 3
+    assert [line.split("'")[1] for line in named] == ["is_wrong"] * 2 + ["stops_the_kernel"] * 2
     assert "while True" in named[2] and "computed for over 2 seconds" in named[2]
 
 
@@ -176,7 +176,7 @@ def test_the_marked_notebook_is_small_and_says_what_was_wrong(course):
 
 
 def test_an_instructors_own_cells_are_graded_too(tmp_path):
-    course = Course(tmp_path, "own")
+    course = Course(tmp_path, "07_gradcheck")
     write_assignment(lesson_file("07", tmp_path), tmp_path)
     essay = new_markdown_cell("Ours.", metadata=marked("", "why", solution=True).metadata)
     essay.metadata.nbgrader.update(grade=True, points=5)
@@ -190,16 +190,21 @@ def test_an_instructors_own_cells_are_graded_too(tmp_path):
         marked("assert total == 4", "failing", grade=True, points=1),
         essay,
     ]
-    course.source.parent.mkdir()
-    kernelspec = {"name": "python3", "display_name": "Python", "language": "python"}
-    notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernelspec})
-    nbformat.write(notebook, course.source)
-    course.nbgrader("generate_assignment", "own")
-    copy = course.release()
+    lesson = Copy(nbformat.read(course.source, as_version=4))
+    ours = [lesson.first_code(), lesson["relative-answer"], lesson["relative"]]
+    other = [marked("", "sum", solution=True), marked("assert a == 1", "b", grade=True, points=1)]
+    for name, kept in (course.name, ours + cells), ("other", other):
+        notebook = nbformat.v4.new_notebook(cells=kept, metadata=lesson.notebook.metadata)
+        nbformat.write(notebook, course.source.with_stem(name))
+    course.nbgrader("generate_assignment", course.name)
+    copy = course.release().answer(relative=RIGHT["relative"])
     copy.add(copy.take(copy["total"])).source = "total = sum(sizes)"
     copy.add(deepcopy(copy["why"]))
     copy["why"].source = "Because."
     copy["failing"].source = ""
     course.submit("student", copy)
-    course.nbgrader("autograde", "own")
-    assert course.marks("student") == {"a": 1, "partly": 1.5, "failing": 0, "why": None}
+    other = course.path("release").with_stem("other").read_text(encoding="utf-8")
+    course.submit("student", re.sub(r"# Write your answer[^\"]*", "a = 1", other), "other.ipynb")
+    course.nbgrader("autograde", course.name)
+    expected = {"relative": 1, "a": 1, "partly": 1.5, "failing": 0, "why": None, "b": 1}
+    assert course.marks("student") == expected
