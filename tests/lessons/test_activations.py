@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
-from course_lib import nn
+from course_lib import nn, ui
 from course_lib.lessons.activations import exercises, labs
+from scripts.build_notebooks import SOURCES, read_source
+from tests.lessons.cells import run
 
 
 def masked_relu(x):
@@ -40,9 +42,76 @@ def silu_with_a_constant_gate(x):
     return x / (1 + np.exp(-x)), lambda dy: dy / (1 + np.exp(-x))
 
 
+def relu_in_float32(x):
+    return np.float32(np.fmax(x, 0)), lambda dy: np.float32(dy * np.heaviside(x, 0.5))
+
+
+def relu_by_loops(x):
+    y = [value if value > 0 else 0 for value in x.flat]
+    return np.reshape(y, x.shape), lambda dy: (dy * np.sign(y).reshape(x.shape)).tolist()
+
+
+def relu_with_a_global(x):
+    relu_with_a_global.on = x > 0
+    return x * (x > 0), lambda dy: dy * relu_with_a_global.on
+
+
+def silu_in_float32(x):
+    x = x.astype(np.float32)
+    s = 1 / (1 + np.exp(-x))
+    return x * s, lambda dy: dy * (x * s + s * (1 - x * s))
+
+
+def silu_of_a_pair(x):
+    s = nn.sigmoid(x)
+    y = x * s
+    return y, lambda dy: dy * (s + y * (1 - s))
+
+
+def silu_chained_with(second_term):
+    def silu(x):
+        s, backward = nn.sigmoid(x)
+        return x * s, lambda dy: dy * (s + x * second_term(backward, x, dy))
+
+    return silu
+
+
 @pytest.mark.parametrize(
     "exercise, answer, outcome",
     [
+        (exercises.write_relu, nn.relu, "passed"),
+        (exercises.write_relu, relu_in_float32, "passed"),
+        (exercises.write_relu, relu_by_loops, "passed"),
+        (exercises.write_relu, relu_with_a_global, "backward remembers only the latest call"),
+        (exercises.write_relu, lambda x: (x.clip(0, 6), lambda dy: dy * (x > 0)), "wrong"),
+        (
+            exercises.write_relu,
+            lambda x: (x.clip(0), lambda dy: x.clip(0) / x * dy),
+            "no slope at zero",
+        ),
+        (exercises.leaky_bug, nn.leaky_relu, "passed"),
+        (
+            exercises.leaky_bug,
+            lambda x: (np.fmax(x, x / 100), lambda dy: np.fmax(dy, dy / 100)),
+            "the slope depends on dy",
+        ),
+        (exercises.write_silu, silu_in_float32, "passed"),
+        (exercises.write_silu, silu_of_a_pair, "a pair is used as an array"),
+        (
+            exercises.write_silu,
+            silu_chained_with(lambda back, x, dy: back(np.ones_like(x))),
+            "passed",
+        ),
+        (
+            exercises.write_silu,
+            silu_chained_with(lambda back, x, dy: back(dy)),
+            "dy is counted twice",
+        ),
+        (
+            exercises.write_silu,
+            silu_chained_with(lambda back, x, dy: back(x)),
+            "a factor of x too many",
+        ),
         (exercises.write_relu, masked_relu, "passed"),
         (exercises.write_relu, relu_both_ways, "the gate looks at dy"),
         (exercises.write_relu, relu_slope_only, "dy is left out"),
@@ -61,6 +130,48 @@ def silu_with_a_constant_gate(x):
 def test_answers(exercise, answer, outcome):
     verdict = exercise.check(answer)
     assert (verdict.mistake or verdict.status) == outcome, verdict
+
+
+def test_a_pair_in_the_wrong_order_is_told_so():
+    verdict = exercises.write_relu.check(lambda x: masked_relu(x)[::-1])
+    assert "The order is `y, backward`" in verdict.message
+
+
+def cell_with(words):
+    (source,) = (source for source in SOURCES if source.stem == "01_activations")
+    (cell,) = (cell for cell in read_source(source).cells if words in cell.source)
+    return cell.source
+
+
+def test_the_slope_lab_fits_a_learners_function():
+    namespace = {"np": np, "nn": nn, "ui": ui, "labs": labs}
+    run(cell_with("def slope_lab"), namespace)
+    sine, cube = (
+        lambda x: (np.sin(x), lambda dy: dy * np.cos(x)),
+        lambda x: (x**3, lambda dy: dy * 3 * x**2),
+    )
+    lab = namespace["slope_lab"]({"sine": sine, "cube": cube, "ReLU": nn.relu})
+    for name in lab.controls["kernel"].options:
+        lab.set(kernel=name)
+        for ax, values in zip(lab._canvas.figure.axes, lab.result[:2], strict=True):
+            low, high = ax.get_ylim()
+            assert low < values.min() and values.max() < high < values.max() * 1.2 + 1
+
+
+def test_running_the_square_cell_again_leaves_the_pictures_and_labels(fashion14):
+    namespace = {"dataset": fashion14}
+    run(cell_with("ax.semilogy([1, 2, 3, 4]").splitlines()[0], namespace)
+    before = dict(namespace)
+    run(cell_with("def square"), namespace)
+    assert all(namespace[name] is value for name, value in before.items())
+
+
+def test_the_race_says_when_its_figures_were_measured(fashion14):
+    lab = labs.race_lab(fashion14)
+    lab.advance(steps=38)
+    assert lab.caption.startswith("Step 39 of 400 (last measured at step 1).")
+    lab.advance(steps=1)
+    assert lab.caption.startswith("Step 40 of 400. ")
 
 
 def test_a_learners_kernel_runs_in_the_race(fashion14):

@@ -1,25 +1,38 @@
 """The lesson's exercises."""
 
 from collections import deque
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from course_lib import data, nn, ui
 from course_lib.checks import Array
-from course_lib.lessons.activations import experiments
-from course_lib.nn.kernel import Output
-from course_lib.ui import Mistake, Verdict
-from course_lib.ui.behaviour import Case
-from course_lib.ui.wrong_kernels import kernel_of, silu_with
+from course_lib.lessons.activations import experiments, mistakes
+from course_lib.lessons.activations.experiments import CLASSICS, Lane
+from course_lib.nn.kernel import Kernel, Output
+from course_lib.ui import Move, Verdict
+from course_lib.ui.behaviour import Case, forward_pass
 
 
 def cases(rng: np.random.Generator) -> list[Case]:
-    """No input is exactly 0, where either slope of a kink is acceptable."""
     return [
         {"x": np.array([-2.0, 3.0]), "dy": np.array([10.0, 10.0])},
         {"x": np.array([-2.0, -0.5, 0.5, 3.0]), "dy": np.array([1.0, -2.0, -3.0, 4.0])},
+        {"x": np.array([-0.002, 0.0, 0.002, 8.0]), "dy": np.array([2.0, 2.0, 2.0, 2.0])},
         {"x": rng.normal(0, 2, (3, 4)), "dy": rng.normal(size=(3, 4))},
     ]
+
+
+def watch_kink(kernel: Kernel, x: Array, dy: Array) -> dict[str, Any]:
+    """Use `kernel` as a network does. At the kink, any slope from 0 to 1 counts as 0."""
+    y, backward = forward_pass(kernel, x=x)
+    y = np.copy(y)
+    kernel(np.roll(x, 1))  # the next layer, which runs before this one's backward
+    dx = np.asarray(ui.returns("dx")(backward, dy=dy)["dx"])
+    if dx.shape == x.shape and dx.dtype.kind in "biuf":
+        dx = np.where((x == 0) & (dx / dy >= 0) & (dx / dy <= 1), 0, dx)
+    return {"y": y, "dx": dx}
 
 
 def relu(x: Array) -> Output:
@@ -31,41 +44,12 @@ def relu(x: Array) -> Output:
     return y, backward
 
 
-def ramp(x: Array) -> Array:
-    return np.maximum(x, 0)
-
-
-FORGOT_DY = "`backward` returns the slope alone. The chain rule multiplies it by `dy`."
-
 write_relu = ui.CodeExercise(
     reference=relu,
-    observer=ui.forward_and_backward("dx"),
+    off_limits=[nn.relu],
+    observer=watch_kink,
     cases=cases,
-    mistakes=[
-        Mistake("dy is left out", FORGOT_DY, kernel_of(ramp, lambda x, dy: x > 0)),
-        Mistake(
-            "the gate looks at dy",
-            "The input `x` decides whether the gradient passes. A negative `dy` passes too.",
-            kernel_of(ramp, lambda x, dy: ramp(dy)),
-            kernel_of(ramp, lambda x, dy: ramp(dy) * (x > 0)),
-        ),
-        Mistake(
-            "the output is used as the slope",
-            "Where x is positive the output is x, but the slope is 1.",
-            kernel_of(ramp, lambda x, dy: dy * ramp(x)),
-        ),
-        Mistake(
-            "the gate is always open",
-            "Where x is negative the slope is 0, so `dx` is 0. (`y >= 0` is true everywhere.)",
-            kernel_of(ramp, lambda x, dy: dy),
-        ),
-        Mistake(
-            "np.max for np.maximum",
-            "`np.max(x, 0)` finds the largest entry along axis 0. `np.maximum(x, 0)` compares "
-            "each entry with 0.",
-            kernel_of(lambda x: np.max(x, 0), lambda x, dy: dy * (x > 0)),
-        ),
-    ],
+    mistakes=mistakes.RELU,
     hints=[
         "Copy the shape of `square` above. `np.maximum` compares entry by entry; Python's own "
         "`max` and `if` do not work on arrays.",
@@ -79,40 +63,27 @@ def leaky_relu(x: Array) -> Output:
     y = np.where(x > 0, x, 0.01 * x)
 
     def backward(dy: Array) -> Array:
-        return dy * np.where(x > 0, 1, 0.01)
+        return np.where(x > 0, dy, 0.01 * dy)
 
     return y, backward
 
 
-def leak(x: Array) -> Array:
-    return np.where(x > 0, x, 0.01 * x)
+def planted_leaky_relu(x: Array) -> Output:
+    y = np.where(x > 0, x, 0.01 * x)
+
+    def backward(dy: Array) -> Array:
+        return np.where(dy > 0, dy, 0.01 * dy)
+
+    return y, backward
 
 
 leaky_bug = ui.CodeExercise(
     reference=leaky_relu,
-    planted=kernel_of(leak, lambda x, dy: np.where(dy > 0, dy, 0.01 * dy)),
-    observer=ui.forward_and_backward("dx"),
+    off_limits=[nn.leaky_relu],
+    planted=planted_leaky_relu,
+    observer=watch_kink,
     cases=cases,
-    mistakes=[
-        Mistake(
-            "no leak on the way back",
-            "That is ReLU's backward, and units could still die. Left of zero the slope is 0.01.",
-            kernel_of(leak, lambda x, dy: dy * (x > 0)),
-        ),
-        Mistake(
-            "dy is left out",
-            "Multiply by `dy` on both sides of zero: `dx` is always `dy` times the slope.",
-            kernel_of(leak, lambda x, dy: np.where(x > 0, 1, 0.01)),
-            kernel_of(leak, lambda x, dy: np.where(x > 0, dy, 0.01)),
-        ),
-        Mistake(
-            "the output is used as the slope",
-            "Left of zero the output is 0.01 x, but the slope is just 0.01.",
-            kernel_of(leak, lambda x, dy: dy * leak(x)),
-            kernel_of(leak, lambda x, dy: np.where(x > 0, dy, 0.01 * x * dy)),
-            kernel_of(leak, lambda x, dy: np.where(x > 0, dy, 0.01 * x)),
-        ),
-    ],
+    mistakes=mistakes.LEAKY_RELU,
     hints=[
         "The forward pass is right. What should the slope at x = -2 depend on?",
         "`backward` can still see `x`. Which array should `np.where` be testing?",
@@ -122,28 +93,57 @@ leaky_bug = ui.CodeExercise(
 )
 
 TARGET_ACCURACY = 0.6
+USUAL_MOMENTUM = 0.9  # the range of rates that suit all three is widest near here
+HIGHER = 1.4  # a little more than one stop on the rate's slider
+
+
+def finished_race(
+    activations: Mapping[str, Kernel], lr: float, momentum: float, seed: int
+) -> dict[str, Lane]:
+    race = experiments.race(data.fashion_mnist(14), activations, lr, momentum, seed)
+    return deque(race, maxlen=1)[0]
+
+
+def overshooting(lanes: Mapping[str, Lane]) -> str | None:
+    """What shows that steps too large made a network miss the target, if anything does."""
+    for name, lane in lanes.items():
+        if lane.run.status == "diverged":
+            return f"The {name} network blew up."
+        if lane.accuracy[-1] < TARGET_ACCURACY:
+            if lane.dead[-1] > 15:
+                return f"{lane.dead[-1]} {name} units died."
+            if lane.saturated > 0.3:
+                return f"{lane.saturated:.0%} of the {name} outputs are saturated."
+            if max(lane.run.losses) > 2 * lane.run.losses[0]:
+                return f"The {name} network's loss shot up to {max(lane.run.losses):.2g}."
+    return None
 
 
 def judge_setting(answer: dict[str, float], seed: int) -> Verdict:
-    race = experiments.race(data.fashion_mnist(14), experiments.CLASSICS, seed=seed, **answer)
-    (lanes,) = deque(race, maxlen=1)
-    for name, lane in lanes.items():
-        if lane.run.status == "diverged":
-            advice = f"The {name} network blew up. Lower the rate or the momentum."
-            return Verdict("wrong", advice, mistake="too fast")
-    scores = ", ".join(f"{name} {lane.accuracy[-1]:.1%}" for name, lane in lanes.items())
+    lr, momentum = answer["lr"], answer["momentum"]
+    lanes = finished_race(CLASSICS, lr, momentum, seed)
+    scores = ", ".join(
+        f"{name} diverged" if lane.run.status == "diverged" else f"{name} {lane.accuracy[-1]:.1%}"
+        for name, lane in lanes.items()
+    )
     reached = f"Validation accuracy: {scores}."
+    to_usual = Move("raise" if momentum < USUAL_MOMENTUM else "lower", "momentum")
+    if why := overshooting(lanes):
+        moves, sigmoid = [Move("lower", "lr")], lanes["sigmoid"]
+        lags = sigmoid.accuracy[-1] < TARGET_ACCURACY and not overshooting({"sigmoid": sigmoid})
+        if lags and momentum != USUAL_MOMENTUM:
+            why += " Yet with this momentum the sigmoid falls short even at this rate."
+            moves.append(to_usual)
+        return Verdict("wrong", f"{reached} {why}", "", "too fast", moves)
     if all(lane.accuracy[-1] >= TARGET_ACCURACY for lane in lanes.values()):
         return Verdict("passed", f"{reached} {one_for_all.lesson}")
-    dead = lanes["ReLU"].dead[-1]
-    if lanes["ReLU"].accuracy[-1] < TARGET_ACCURACY and dead > 15:
-        advice = f"{dead} ReLU units died. Lower the rate or the momentum."
-        return Verdict("wrong", f"{reached} {advice}", mistake="too fast")
-    if lanes["tanh"].accuracy[-1] < TARGET_ACCURACY and lanes["tanh"].saturated > 0.3:
-        advice = "The tanh units are saturating. Lower the rate or the momentum."
-        return Verdict("wrong", f"{reached} {advice}", mistake="too fast")
-    advice = "The sigmoid network needs larger steps. Raise the rate a little at a time."
-    return Verdict("wrong", f"{reached} {advice}", mistake="too slow")
+    why, move = "The slowest network needs larger steps.", Move("raise", "lr")
+    if momentum != USUAL_MOMENTUM and overshooting(
+        finished_race({"ReLU": nn.relu}, HIGHER * lr, momentum, seed)
+    ):
+        why += f" But with this momentum, ReLU already fails at a rate of {HIGHER * lr:.2g}."
+        move = to_usual
+    return Verdict("wrong", f"{reached} {why}", "", "too slow", [move])
 
 
 one_for_all = ui.TargetExercise(
@@ -171,27 +171,8 @@ write_silu = ui.CodeExercise(
     reference=silu,
     observer=ui.forward_and_backward("dx"),
     cases=cases,
-    mistakes=[
-        Mistake("dy is left out", FORGOT_DY, silu_with(lambda x, s, dy: s + x * s * (1 - s))),
-        Mistake(
-            "half of the product rule",
-            "Both factors depend on x, so the slope has two terms: (uv)' = u'v + uv'.",
-            silu_with(lambda x, s, dy: dy * s),
-            silu_with(lambda x, s, dy: dy * x * s * (1 - s)),
-            silu_with(lambda x, s, dy: dy * s * (1 - s)),
-        ),
-        Mistake(
-            "dy multiplies only one term",
-            "Put brackets round the whole slope before you multiply by `dy`.",
-            silu_with(lambda x, s, dy: dy * s + x * s * (1 - s)),
-            silu_with(lambda x, s, dy: s + x * s * (1 - s) * dy),
-        ),
-        Mistake(
-            "a factor of x is missing",
-            "The second term of the product rule is x times the sigmoid's slope.",
-            silu_with(lambda x, s, dy: dy * (s + s * (1 - s))),
-        ),
-    ],
+    tolerance=1e-3,  # where the slope crosses 0, float32 keeps few of its digits
+    mistakes=mistakes.SILU,
     hints=[
         "`s, _ = nn.sigmoid(x)` gives the sigmoid, and its slope is `s * (1 - s)`.",
         "By the product rule, the slope of x * s is 1 * s + x * (the slope of s).",

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from course_lib import Run, data, nn, ui
+from course_lib.checks import Array
 from course_lib.lessons.activations import experiments
 from course_lib.lessons.activations.experiments import CLASSICS, RACE_STEPS, SPIRAL_STEPS, Lane
 from course_lib.nn.kernel import Kernel
@@ -14,6 +16,16 @@ from course_lib.ui.canvas import Update
 
 COLORS = {"sigmoid": theme.PINK, "tanh": theme.GREEN, "ReLU": theme.BLUE}
 CHALLENGERS: dict[str, Kernel] = {"leaky ReLU": nn.leaky_relu, "ELU": nn.elu, "maxout": nn.maxout}
+
+
+def fit_height(ax: Axes, values: Array, usual: tuple[float, float]) -> None:
+    """Give `ax` its `usual` range, widened to hold all of `values`."""
+    finite = values[np.isfinite(values)]
+    low, high = finite.min(initial=0), finite.max(initial=0)
+    room = 0.05 * (high - low)
+    limits = min(usual[0], low - room), max(usual[1], high + room)
+    if limits != ax.get_ylim():  # a new range costs a full redraw
+        ax.set_ylim(limits)
 
 
 def spiral_lab() -> ui.Lab:
@@ -118,7 +130,10 @@ def standings(lanes: dict[str, Lane]) -> str:
         return f"{lane.accuracy[-1]:.0%} right, {lane.dead[-1]} dead{saturated}"
 
     step = max(lane.run.step for lane in lanes.values())
-    text = f"Step {step} of {RACE_STEPS}. "
+    going = [lane for lane in lanes.values() if lane.run.status != "diverged"]
+    measured = min((lane.steps[-1] for lane in going), default=step)
+    older = f" (last measured at step {measured})" if measured < step else ""
+    text = f"Step {step} of {RACE_STEPS}{older}. "
     text += " ".join(f"{name}: {report(lane)}." for name, lane in lanes.items())
     if any(lane.run.status == "diverged" for lane in lanes.values()):
         text += " A run diverges when each step overshoots more than the last: lower the rate."
