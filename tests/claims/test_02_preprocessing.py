@@ -144,6 +144,9 @@ def test_at_their_best_rates_the_centred_versions_are_close(run):
     assert max(best.values()) - min(best.values()) < 0.025
     assert min(best.values()) > max(run("0 to 1", lr).val_accuracy for lr in (0.1, 0.3, 1))
     assert max(best, key=best.get) != "whitened"
+    for name in "0 to 1", *names:  # no best rate lies on the edge of those tried
+        assert run(name, 3).status == "diverged" or run(name, 3).val_accuracy < 0.5
+        assert run(name, 0.01).val_accuracy < run(name, 0.1).val_accuracy - 0.05
     for lr in 0.01, 0.03:
         assert run("standardised", lr).val_accuracy > run("centred", lr).val_accuracy + 0.05
         assert abs(run("standardised", lr).val_accuracy - run("usual", lr).val_accuracy) < 0.02

@@ -43,9 +43,79 @@ def flip_first(images, n_val, axis=2):
     return np.vstack([np.flip(kept, axis), kept]), images[len(kept) :]
 
 
+def half_fixed(X_train, X, prepare=lambda X: X):
+    std = X_train.std(axis=0)
+    std[std < 1e-8] = 1
+    X = prepare(X)
+    X -= X_train.mean(axis=0)
+    X /= std
+    return X
+
+
+def reworded(X_train, X):
+    X -= np.mean(X_train, 0)
+    X /= np.std(X_train, 0)
+    return X
+
+
+def leave_constants(X_train, X):
+    mean, std = X_train.mean(0), X_train.std(0)
+    return np.where(std > 0, (X - mean) / std, X)
+
+
+def zca(X_train, X, eps=1e-5):
+    variances, U = np.linalg.eig(np.cov(X_train.T, bias=True))
+    return (X - X_train.mean(0)) @ U @ np.diag((variances + eps) ** -0.5) @ U.T
+
+
+def split(train, val=lambda X, n: X[-n:]):
+    return lambda X, n: (train(X[:-n]), val(X, n))
+
+
+def doubled(X):
+    return [view for picture in X for view in (picture, np.fliplr(picture))]
+
+
 @pytest.mark.parametrize(
     "exercise, answer, outcome",
     [
+        (exercises.standardize_bug, half_fixed, "it still works in place"),
+        (
+            exercises.standardize_bug,
+            lambda T, X: half_fixed(T, X, np.array),
+            "the copy is still uint8",
+        ),
+        (exercises.standardize_bug, reworded, "both bugs remain"),
+        (exercises.standardize_bug, leave_constants, "a constant pixel is not centred"),
+        (exercises.whitening, zca, "passed"),
+        (exercises.whitening, lambda T, X: np.float32(zca(T, X)), "passed"),
+        (exercises.whitening, lambda T, X: X - T.mean(0), "not scaled"),
+        (exercises.leak_bug, split(doubled), "passed"),
+        (exercises.leak_bug, split(lambda X: np.float32(doubled(X))), "passed"),
+        (exercises.leak_bug, split(lambda X: np.dstack([X, X])), "the pictures change shape"),
+        (exercises.leak_bug, split(lambda X: X + X[..., ::-1]), "the pictures are altered"),
+        (exercises.leak_bug, lambda X, n: flip_first(X, n)[::-1], "the splits are swapped"),
+        (
+            exercises.leak_bug,
+            lambda X, n: (doubled(X)[:-n], X[-n:]),
+            "validation pictures still have twins in training",
+        ),
+        (
+            exercises.leak_bug,
+            lambda X, n: (doubled(X[n:]), X[:n]),
+            "the wrong pictures are held out",
+        ),
+        (
+            exercises.leak_bug,
+            split(doubled, lambda X, n: doubled(X[-n:])),
+            "the validation split is mirrored too",
+        ),
+        (exercises.leak_bug, split(lambda X: X[..., ::-1]), "only mirror images"),
+        (
+            exercises.leak_bug,
+            split(lambda X: doubled(X[1:])),
+            "training pictures are missing or repeated",
+        ),
         (exercises.standardize_bug, copy_then_guard, "passed"),
         (exercises.standardize_bug, lambda T, X: data.Standardize().fit(T).transform(X), "passed"),
         (exercises.standardize_bug, add_epsilon, "a tiny divisor"),
@@ -57,7 +127,11 @@ def flip_first(images, n_val, axis=2):
         (exercises.standardize_bug, zero_the_constant, "a constant pixel is not simply centred"),
         (exercises.whitening, whiten_by_svd, "passed"),
         (exercises.whitening, lambda T, X: turn_then_scale(T, X, spread_of=T), "passed"),
-        (exercises.whitening, lambda T, X: turn_then_scale(T, X, spread_of=X), "wrong"),
+        (
+            exercises.whitening,
+            lambda T, X: turn_then_scale(T, X, spread_of=X),
+            "the spreads come from X",
+        ),
         (exercises.whitening, lambda T, X: data.Whiten().fit(T).transform(X), "passed"),
         (exercises.whitening, lambda T, X: whiten_by_svd(T, X, 2), "divided by the variance"),
         (exercises.leak_bug, flip_first, "passed"),
@@ -71,9 +145,32 @@ def flip_first(images, n_val, axis=2):
         (exercises.narrow_valley, {"lr": 1, "momentum": 0.5}, "it diverged"),
     ],
 )
-def test_answers(exercise, answer, outcome):
-    verdict = exercise.check(answer)
+def test_answers(exercise, answer, outcome, seed):
+    verdict = exercise.check(answer, seed)
     assert (verdict.mistake or verdict.status) == outcome, verdict
+
+
+@pytest.mark.parametrize("constant", [0.1, 1 / 3, 7, -1e6 / 7])
+def test_the_solution_leaves_any_constant_column_unscaled(constant):
+    X_train = np.column_stack([np.full(3, constant), [1, 2, 6]])
+    assert exercises.standardize(X_train, X_train + 1)[:, 0] == pytest.approx(1)
+
+
+def test_a_rate_near_its_limit_is_lowered():
+    verdict = exercises.narrow_valley.check({"lr": 0.25, "momentum": 0.7})
+    assert verdict.moves == [ui.Move("lower", "lr")]
+
+
+def test_a_rate_exactly_at_its_limit_bounces_for_ever():
+    lab = labs.cloud_lab()
+    lab.set(method="standardise", correlation=0, lr=2)
+    assert "bounces for ever" in lab.caption
+    assert np.abs(lab.result.path.points[-1]) == pytest.approx(np.abs(experiments.START))
+
+
+def test_inputs_outside_their_panel_are_counted():
+    assert "outside" not in labs.cloud_lab().caption
+    assert "outside their panel: 200." in labs.cloud_lab(lambda T, X: X + 100).caption
 
 
 def test_a_learners_whitening_shapes_the_bowl():

@@ -1,5 +1,6 @@
 """The lesson's labs."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
@@ -47,10 +48,12 @@ def cloud_lab(whiten: Callable[[Array, Array], Array] | None = None) -> ui.Lab:
             points.set_data(*descent.X.T)
             contours.set_data(*ui.terrain.ellipses(descent.bowl, [0.1, 0.25, 0.5, 1, 1.5, 2, 2.5]))
             path.set_data(*visible_part(descent.path.points).T)
+            outside = len(descent.X) - int(cloud_ax.viewLim.count_contains(descent.X))
+            beyond = f" Inputs outside their panel: {outside}."
             return (
                 f"{describe(descent)} The contours are {descent.elongation:.1f} times as long as "
-                f"they are wide. Rates above {descent.max_rate:.2g} diverge."
-            )
+                f"they are wide. Rates above {descent.max_rate:.3g} diverge."
+            ) + beyond * (outside > 0)
 
         return update
 
@@ -79,6 +82,8 @@ def visible_part(points: Array) -> Array:
 
 
 def describe(descent: Descent) -> str:
+    if math.isclose(descent.lr, descent.max_rate):
+        return "The rate is exactly at its limit, so the path bounces for ever."
     if descent.lr > descent.max_rate:
         return "Diverging: each step overshoots the valley by more than the last. Lower the rate."
     if descent.arrival is None:
@@ -138,7 +143,7 @@ def whitening_lab(dataset: data.Dataset) -> ui.Lab:
 
     def picture(figure: Figure) -> Update:
         spread_ax, sheet_ax = figure.subplots(1, 2, width_ratios=[1, 1.5])
-        spread_ax.set(yscale="log", ylim=(1e-3, 5), xlim=(-3, total + 3))
+        spread_ax.set(yscale="log", ylim=(3e-4, 5), xlim=(-3, total + 3))
         spread_ax.set(xlabel="direction, strongest first", ylabel="spread")
         plots.log_ticks(spread_ax, "y", [0.001, 0.01, 0.1, 1])
         spread_ax.plot(np.arange(1, total + 1), pca.std, color=theme.BLUE, label="pictures")
