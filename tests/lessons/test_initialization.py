@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from course_lib import nn
 from course_lib.lessons.initialization import exercises, experiments, labs
 
 
@@ -26,7 +27,11 @@ def bell(spread):
     "exercise, answer, outcome",
     [
         (exercises.twins_bug, bell(lambda n, m: 0.1), "passed"),
-        (exercises.twins_bug, lambda n, m, r: np.tile(r.normal(size=(n, 1)), m), "not attempted"),
+        (
+            exercises.twins_bug,
+            lambda n, m, r: np.tile(r.normal(size=(n, 1)), m),
+            "the units are copies",
+        ),
         (
             exercises.twins_bug,
             lambda n, m, r: np.tile(r.normal(0, 0.1, m), (n, 1)),
@@ -35,17 +40,69 @@ def bell(spread):
         (
             exercises.twins_bug,
             lambda n, m, r: 0.1 * r.standard_normal((n, 1)) + 1e-6 * r.standard_normal((n, m)),
-            "the units are still alike",
+            "the weights are related",
         ),
         (exercises.twins_bug, uniform(lambda n, m: 0.1), "a uniform limit used as spread"),
-        (exercises.uniform_bug, bell(lambda n, m: (2 / (n + m)) ** 0.5), "a bell curve"),
+        (
+            exercises.uniform_bug,
+            bell(lambda n, m: (2 / (n + m)) ** 0.5),
+            "the weights are not uniform",
+        ),
         (exercises.uniform_bug, uniform(lambda n, m: (6 / (n + m)) ** 0.5), "passed"),
-        (exercises.uniform_bug, uniform(lambda n, m: (2 / (n + m)) ** 0.5), "not attempted"),
+        (
+            exercises.uniform_bug,
+            uniform(lambda n, m: (2 / (n + m)) ** 0.5),
+            "a third of the variance",
+        ),
         (
             exercises.uniform_bug,
             uniform(lambda n, m: 3 * (2 / (n + m)) ** 0.5),
-            "the limit is tripled",
+            "three times the variance",
         ),
+        (exercises.twins_bug, nn.normal(0.1), "passed"),
+        (exercises.twins_bug, lambda n, m, r: r.normal(0, 0.1, (n, m)).tolist(), "passed"),
+        (
+            exercises.twins_bug,
+            lambda n, m, r: r.normal(0.1, size=(n, m)),
+            "the spread is 1 and the mean is not 0",
+        ),
+        (
+            exercises.twins_bug,
+            lambda n, m, r: r.normal(0.1, 0, (n, m)),
+            "every weight is the same number",
+        ),
+        (
+            exercises.twins_bug,
+            lambda n, m, r: np.zeros((n, m)) * r.normal(size=(n, m)),
+            "every weight is 0",
+        ),
+        (
+            exercises.twins_bug,
+            lambda n, m, r: r.normal(0, 0.1, m) + r.normal(0, 0.01, (n, m)),
+            "the weights are related",
+        ),
+        (exercises.twins_bug, bell(lambda n, m: 1), "the weights are not scaled"),
+        (exercises.twins_bug, bell(lambda n, m: 0.11), "the spread is too large"),
+        (
+            exercises.uniform_bug,
+            lambda n, m, r: r.choice([-1, 1], (n, m)) * (2 / (n + m)) ** 0.5,
+            "the weights are not uniform",
+        ),
+        (exercises.relu_init, nn.he, "passed"),
+        (exercises.relu_init, lambda n, m, r: np.float32(r.laplace(0, n**-0.5, (n, m))), "passed"),
+        (
+            exercises.relu_init,
+            lambda n, m, r: r.normal((2 / n) ** 0.5, size=(n, m)),
+            "the spread is 1 and the mean is not 0",
+        ),
+        (
+            exercises.relu_init,
+            lambda n, m, r: r.normal((2 / n) ** 0.5, 0, (n, m)),
+            "every weight is the same number",
+        ),
+        (exercises.relu_init, bell(lambda n, m: 0.18), "the spread ignores the layer's size"),
+        (exercises.relu_init, bell(lambda n, m: 1.3 / n**0.5), "the spread is too small"),
+        (exercises.relu_init, bell(lambda n, m: np.sqrt(1 - n)), "the weights are not all finite"),
         (exercises.relu_init, legacy, "passed"),
         (exercises.relu_init, coin, "passed"),
         (exercises.relu_init, uniform(lambda n, m: (6 / n) ** 0.5), "passed"),
@@ -70,6 +127,16 @@ def bell(spread):
 def test_answers(exercise, answer, outcome):
     verdict = exercise.check(answer)
     assert (verdict.mistake or verdict.status) == outcome, verdict
+
+
+@pytest.mark.parametrize(
+    "exercise", [exercises.twins_bug, exercises.uniform_bug, exercises.relu_init]
+)
+def test_each_wrong_spread_gets_its_own_advice(exercise):
+    for mistake in exercise.judge.mistakes:
+        for spread in mistake.versions:
+            answer = uniform(lambda n, m, spread=spread: 3**0.5 * spread(n, m))
+            assert exercise.check(answer).mistake == mistake.name
 
 
 def test_copies_are_counted_once():

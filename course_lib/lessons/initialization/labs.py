@@ -10,7 +10,6 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
-from numpy.typing import ArrayLike
 
 from course_lib import Run, data, nn, ui
 from course_lib.analysis.layers import spread
@@ -105,24 +104,12 @@ class Histograms:
         self._shapes.set_verts(outlines)
 
 
-class Spreads:
-    """A spread for each layer, on a log scale. Arrowheads stand in for those beyond the scale."""
-
-    LOW, HIGH = 1e-3, 1e3
-
-    def __init__(self, ax: Axes, color: str) -> None:
-        ax.set(yscale="log", ylim=(self.LOW, self.HIGH), yticks=[self.LOW, 1, self.HIGH])
-        ax.set_title("Their spread")
-        ax.yaxis.set_minor_locator(NullLocator())
-        plots.guide(ax, 1)
-        self._curve = plots.Curve(ax, color, marker="o", ms=4)
-        self._below, self._above = (plots.Curve(ax, color, marker=m, ms=5, ls="") for m in "v^")
-
-    def set(self, numbers: ArrayLike, spreads: ArrayLike) -> None:
-        sizes = np.asarray(spreads)
-        self._curve.set(numbers, sizes)
-        self._below.set(numbers, np.where(sizes < self.LOW, 1.5 * self.LOW, np.nan))
-        self._above.set(numbers, np.where(sizes > self.HIGH, self.HIGH / 1.5, np.nan))
+def spread_curve(ax: Axes, color: str) -> plots.Curve:
+    """A spread for each layer, on a log scale."""
+    ax.set(yscale="log", ylim=(1e-3, 1e3), yticks=[1e-3, 1, 1e3], title="Their spread")
+    ax.yaxis.set_minor_locator(NullLocator())
+    plots.guide(ax, 1)
+    return plots.Curve(ax, color, marker="o", ms=4)
 
 
 def signal_picture(figure: Figure) -> Update:
@@ -138,7 +125,8 @@ def signal_picture(figure: Figure) -> Update:
     grad_ax.set_yticks(powers, [f"$10^{{{power}}}$" for power in powers])
     grad_ax.set(xlim=(0.4, STACK_LAYERS + 0.6), xticks=range(1, STACK_LAYERS + 1))
     grad_spread_ax.set_xlabel("layer")
-    out_curve, grad_curve = Spreads(out_spread_ax, theme.BLUE), Spreads(grad_spread_ax, theme.RED)
+    out_curve = spread_curve(out_spread_ax, theme.BLUE)
+    grad_curve = spread_curve(grad_spread_ax, theme.RED)
 
     def update(signals: Signals) -> str:
         outputs.set({number: x[x != 0] for number, x in signals.outputs.items()})
@@ -151,10 +139,8 @@ def signal_picture(figure: Figure) -> Update:
             numbers, spreads = list(layers), [spread(values) for values in layers.values()]
             curve.set(numbers, spreads)
             if layers:
-                caption.append(
-                    f"Spread of the {name}: {spreads[0]:.2g} at layer {numbers[0]}, "
-                    f"{spreads[-1]:.2g} at layer {numbers[-1]}."
-                )
+                ends = {numbers[i]: f"{spreads[i]:.2g} at layer {numbers[i]}" for i in (0, -1)}
+                caption.append(f"Spread of the {name}: {', '.join(ends.values())}.")
         return " ".join(caption)
 
     return update
@@ -197,8 +183,8 @@ def depth_lab(dataset: data.Dataset, init: Initializer = nn.he) -> ui.Lab:
         loss_ax.set_title("Batch loss, smoothed")
         plots.guide(loss_ax, math.log(classes), "guessing")
         curves = [
-            plots.Curve(loss_ax, color, lw=1.5, label=f"gain {gain}")
-            for gain, color in zip(GAINS, colors, strict=True)
+            plots.Curve(loss_ax, color, slot, lw=1.5, label=f"gain {gain}")
+            for slot, (gain, color) in enumerate(zip(GAINS, colors, strict=True))
         ]
         bars = accuracy_ax.bar([str(gain) for gain in GAINS], 0, color=colors)
         plots.share_axis(accuracy_ax, xlabel="gain", title="Validation accuracy at the end")
