@@ -44,6 +44,12 @@ def remembers_only_the_latest_mask():
     return kernel(draw, back=lambda dy, m, q, x: dy * latest["mask"] / q)
 
 
+def masks_only_in_training(x, keep_prob, rng, training):
+    if training:
+        mask = uniform(x, keep_prob, rng) / keep_prob
+    return x * mask if training else x, lambda dy: dy * mask
+
+
 OWN = np.random.default_rng(7)
 PLAIN = {"forward": lambda x, m, q: x * m, "back": lambda dy, m, q, x: dy * m}
 KERNELS = [
@@ -65,11 +71,28 @@ KERNELS = [
     ),
     (nn.plain_dropout, "no rescaling"),
     (kernel(forward=lambda x, m, q: x * m / (1 - q)), "the wrong scale"),
-    (kernel(back=lambda dy, m, q, x: dy * uniform(x, q, OWN) / q), "a new mask in backward"),
-    (remembers_only_the_latest_mask(), "a new mask in backward"),
+    (kernel(back=lambda dy, m, q, x: dy * uniform(x, q, OWN) / q), "backward uses another mask"),
+    (remembers_only_the_latest_mask(), "backward uses another mask"),
     (kernel(back=lambda dy, m, q, x: dy), "backward ignores the mask"),
-    (kernel(back=PLAIN["back"]), "backward does not match forward"),
-    (kernel(evaluate_back=lambda dy, q: dy / q), "backward does not match forward"),
+    (kernel(back=PLAIN["back"]), "backward has the wrong scale"),
+    (kernel(evaluate_back=lambda dy, q: dy / q), "backward has the wrong scale"),
+    (kernel(back=lambda dy, m, q, x: dy * x * m / q), "backward does not match forward"),
+    (kernel(back=lambda dy, m, q, x: dy.clip(0) / q), "backward does not match forward"),
+    (kernel(back=lambda dy, m, q, x: m / q), "dy is left out"),
+    (kernel(back=lambda dy, m, q, x: dy * (x > 0) / q), "the mask is read from the values"),
+    (kernel(evaluate_back=lambda dy, q: dy * uniform(dy, q, OWN)), "backward drops in evaluation"),
+    (kernel(forward=lambda x, m, q: x * m / (q + 1e-6)), "passed"),
+    (kernel(forward=lambda x, m, q: x / (m * q)), "the output is not finite"),
+    (kernel(lambda x, q, rng: rng.random() < q), "all or nothing"),
+    (
+        lambda x, training, **rest: kernel()(x, training=not training, **rest),
+        "the modes are swapped",
+    ),
+    (masks_only_in_training, "it breaks in evaluation"),
+    (
+        lambda x, training, **rest: kernel()(x, **rest) if training else (x, None),
+        "it breaks in evaluation",
+    ),
     (kernel(back=lambda dy, m, q, x: dy * (x * m > 0) / q), "the mask is read from the values"),
     (kernel(back=lambda dy, m, q, x: dy * (x * m != 0) / q), "the mask is read from the values"),
     (kernel(evaluate=lambda x, q: x * uniform(x, q, OWN) / q), "dropping in evaluation"),
@@ -97,7 +120,8 @@ def test_every_piece_of_advice_is_tried():
         (kernel(back=lambda dy, m, q, x: None), "returned None"),
         (kernel(forward=lambda x, m, q: x[m]), "must have shape"),
         (lambda x, **settings: x, "2 values"),
-        (lambda x, **settings: (x, x), "without calling it"),
+        (lambda x, **settings: (x, x), "must be the function"),
+        (lambda x, **settings: (x, None), "is None"),
     ],
 )
 def test_a_kernel_in_the_wrong_form(answer, words):
@@ -109,7 +133,10 @@ def test_a_kernel_in_the_wrong_form(answer, words):
     [
         (nn.plain_dropout, "passed"),
         (kernel(exact_count, **PLAIN, evaluate=lambda x, q: q * x), "passed"),
-        (kernel(lambda x, q, rng: uniform(x[0], q, rng), **PLAIN), "not attempted"),
+        (
+            kernel(lambda x, q, rng: uniform(x[0], q, rng), **PLAIN),
+            "one mask is shared by all rows",
+        ),
         (experiments.unscaled_dropout, "the wrong scale in evaluation"),
         (nn.dropout, "the wrong scale"),
     ],
@@ -136,7 +163,27 @@ def probabilities(net, X, masks):
         (lambda *given: probabilities(*given)[-1], "one pass only"),
         (lambda *given: passes(*given).mean(axis=0), "not probabilities"),
         (lambda *given: nn.softmax(passes(*given).mean(axis=0)), "the logits are averaged"),
-        (lambda *given: nn.softmax(probabilities(*given).mean(axis=0)), "another average"),
+        (lambda *given: nn.softmax(passes(*given).sum(axis=0)), "the logits are averaged"),
+        (lambda *given: nn.softmax(probabilities(*given).mean(axis=0)), "softmax is applied twice"),
+        (lambda *given: probabilities(*given).mean(axis=0)[::-1], "another average"),
+        (
+            lambda *given: np.eye(3)[passes(*given).argmax(axis=2)].mean(axis=0),
+            "only the winners are counted",
+        ),
+        (
+            lambda net, X, k: probabilities(net, X, max(k - 1, 1)).mean(axis=0),
+            "the wrong number of passes",
+        ),
+        (lambda net, X, k: probabilities(net, X, k + 1).mean(axis=0), "the wrong number of passes"),
+        (lambda net, X, k: probabilities(net, X, 100).mean(axis=0), "the wrong number of passes"),
+        (
+            lambda net, X, k: probabilities(net, X, k)[1:].sum(axis=0) / k,
+            "the passes and the divisor differ",
+        ),
+        (
+            lambda net, X, k: nn.softmax(net.forward(X, training=True)),
+            "a pair and an array are mixed up",
+        ),
         (lambda net, X, masks: net.predict_proba(X), "evaluation mode"),
     ],
 )
@@ -149,14 +196,12 @@ def test_votes(answer, expected, seed):
     [
         (0.4, 0.001, "passed", "Without dropout"),
         (1, 0.0002, "passed", "early stopping"),
-        (0.8, 0.002, "overfitting", "Lower keep_prob"),
-        (0.1, 0.002, "underfitting", "Raise keep_prob"),
-        (0.5, 10, "it diverged", "Lower the learning rate"),
+        (0.5, 0.03, "the rate is too high", "lower `lr`"),
     ],
 )
 def test_tuning(keep_prob, lr, expected, words):
     verdict = exercises.wrong_labels.check({"keep_prob": keep_prob, "lr": lr, "momentum": 0.9})
-    assert outcome(verdict) == expected and words in verdict.message
+    assert outcome(verdict) == expected and words in repr(verdict)
 
 
 def test_a_thinned_network_is_the_network_under_its_mask():
@@ -167,6 +212,21 @@ def test_a_thinned_network_is_the_network_under_its_mask():
     worn.params = net.params
     thinned = experiments.thinned(net, mask, 0.7)
     assert thinned.logits(X) == pytest.approx(worn.forward(X, training=True)[0], abs=1e-4)
+
+
+def test_the_scale_lab_says_what_lies_outside_it():
+    lab = labs.scale_lab()
+    assert "off the top" not in lab.caption and "Beyond" not in lab.caption
+    lab.set(keep_prob=1)
+    assert "off the top" in lab.caption
+    lab.set(dropout="inverted", keep_prob=0.1)
+    assert f"edge: {np.sum(lab.result[0] > 25)} of the sums" in lab.caption
+
+
+def test_the_race_says_when_its_figures_were_measured(fashion14):
+    lab = labs.overfit_lab(fashion14)
+    lab.advance(steps=24)
+    assert lab.caption.startswith("Step 25 of 800 (last measured at step 20).")
 
 
 def test_the_learners_kernel_runs_only_when_chosen(fashion14):

@@ -6,26 +6,30 @@ import numpy as np
 
 from course_lib import Run, data, finish, nn, ui
 from course_lib.checks import Array
-from course_lib.lessons.dropout import experiments
-from course_lib.lessons.dropout.kernel_check import find_fault
+from course_lib.lessons.dropout import experiments, kernel_check, vote_check
 from course_lib.nn.kernel import Kernel, Output
-from course_lib.ui import Verdict
+from course_lib.ui import Move, Verdict
 
 
 def my_dropout(
     x: Array, *, keep_prob: float, rng: np.random.Generator, training: bool = True
 ) -> Output:
     mask = (rng.random(x.shape) < keep_prob) / keep_prob if training else 1
-    return x * mask, lambda dy: dy * mask
+
+    def backward(dy: Array) -> Array:
+        return dy * mask
+
+    return x * mask, backward
 
 
 def judge_inverted(kernel: Kernel, seed: int) -> Verdict:
-    fault = find_fault(kernel, inverted=True, seed=seed)
+    fault = kernel_check.find_fault(kernel, inverted=True, seed=seed)
     return Verdict("passed", inverted.lesson) if fault is None else fault
 
 
 inverted = ui.TargetExercise(
     reference=my_dropout,
+    off_limits=[nn.dropout],
     judge=judge_inverted,
     hints=[
         "`rng.random(x.shape) < 0.8` is True in about 80% of its entries, and True counts as 1.",
@@ -40,21 +44,34 @@ def my_plain_dropout(
     x: Array, *, keep_prob: float, rng: np.random.Generator, training: bool = True
 ) -> Output:
     mask = rng.random(x.shape) < keep_prob if training else keep_prob
-    return x * mask, lambda dy: dy * mask
+
+    def backward(dy: Array) -> Array:
+        return dy * mask
+
+    return x * mask, backward
+
+
+def planted_plain_dropout(
+    x: Array, *, keep_prob: float, rng: np.random.Generator, training: bool = True
+) -> Output:
+    units = x.shape[1]
+    mask = rng.random(units) < keep_prob if training else keep_prob
+
+    def backward(dy: Array) -> Array:
+        return dy * mask
+
+    return x * mask, backward
 
 
 def judge_plain(kernel: Kernel, seed: int) -> Verdict:
-    fault = find_fault(kernel, inverted=False, seed=seed)
-    if fault is None:
-        return Verdict("passed", plain_bug.lesson)
-    if fault.mistake == "one mask is shared by all rows":
-        advice = "The bug is still there. Try it on `np.ones((5, 10))`, and look at the result."
-        return Verdict("not attempted", advice)
-    return fault
+    fault = kernel_check.find_fault(kernel, inverted=False, seed=seed)
+    return Verdict("passed", plain_bug.lesson) if fault is None else fault
 
 
 plain_bug = ui.TargetExercise(
     reference=my_plain_dropout,
+    off_limits=[nn.plain_dropout],
+    planted=planted_plain_dropout,
     judge=judge_plain,
     hints=[
         "The scaling is right for plain dropout. How many random numbers does one call draw?",
@@ -66,40 +83,16 @@ plain_bug = ui.TargetExercise(
 
 
 def vote(net: nn.Network, X: Array, masks: int) -> Array:
-    passes = [net.forward(X, training=True)[0] for _ in range(masks)]
-    return np.mean([nn.softmax(logits) for logits in passes], axis=0)
+    probabilities = []
+    for _ in range(masks):
+        logits, _backward = net.forward(X, training=True)
+        probabilities.append(nn.softmax(logits))
+    return np.mean(probabilities, axis=0)
 
 
 def judge_vote(answer: Callable[..., Array], seed: int) -> Verdict:
-    # Large logits make the thinned networks disagree, which tells the averages apart.
-    net = nn.mlp([2, 8, 3], keep_prob=0.5, output_scale=3, seed=seed)
-    X = np.random.default_rng(seed).normal(0, 2, (12, 2))
-    many, again, one, two = (answer(net, X.copy(), masks) for masks in (2000, 2000, 1, 2))
-    if np.shape(many) != (12, 3):
-        advice = f"For 12 rows and 3 classes the shape should be (12, 3), not {np.shape(many)}."
-        return Verdict("wrong", f"{advice} Average over the passes only.", mistake="wrong shape")
-
-    def wrong(mistake: str, advice: str) -> Verdict:
-        return Verdict("wrong", advice, mistake=mistake)
-
-    if np.allclose(np.sum(many, axis=1), 2000, rtol=1e-3):
-        return wrong("sum for mean", "Divide by the number of masks.")
-    if not all(np.allclose(np.sum(p, axis=1), 1, atol=1e-3) for p in (many, one, two)):
-        advice = "Each row should sum to 1: the mean of `masks` results of `nn.softmax(logits)`."
-        return wrong("not probabilities", advice)
-    if np.allclose(one, net.predict_proba(X), atol=1e-5):
-        advice = "Every pass used the whole network. Call `net.forward(X, training=True)`."
-        return wrong("evaluation mode", advice)
-    if np.abs(many - again).mean() > 0.04:  # chance alone gives about 0.01
-        advice = "Two votes of 2,000 masks should nearly agree. Make a new pass for each mask."
-        return wrong("one pass only", advice)
-    logits, _ = net.forward(np.tile(X, (10_000, 1)), training=True)
-    if np.allclose(many, nn.softmax(logits).reshape(-1, 12, 3).mean(axis=0), atol=0.06):
-        return Verdict("passed", sampled_vote.lesson)
-    if np.abs(many - net.predict_proba(X)).mean() < 0.04:
-        advice = "Apply softmax to each pass, then average. The lab below shows why it matters."
-        return wrong("the logits are averaged", advice)
-    return wrong("another average", "Take the plain mean of `nn.softmax(logits)` over the passes.")
+    fault = vote_check.find_fault(answer, seed)
+    return Verdict("passed", sampled_vote.lesson) if fault is None else fault
 
 
 sampled_vote = ui.TargetExercise(
@@ -113,6 +106,7 @@ sampled_vote = ui.TargetExercise(
 )
 
 WRONG_LABELS, TARGET_ACCURACY = 0.3, 0.725
+STRONG_DROPOUT = 0.4  # with a lower keep_prob, few rates reach the target
 
 
 def judge_settings(answer: dict[str, float], seed: int) -> Verdict:
@@ -124,10 +118,11 @@ def judge_settings(answer: dict[str, float], seed: int) -> Verdict:
 
     run = run_with(answer["keep_prob"])
     if run.status == "diverged":
-        return Verdict("wrong", "Lower the learning rate.", mistake="it diverged")
+        why = f"The loss blew up at step {run.step}."
+        return Verdict("wrong", why, "", "it diverged", [Move("lower", "lr")])
     reached = ui.plots.accuracies(run)
     if run.val_accuracy >= TARGET_ACCURACY:
-        without = run_with(1).val_accuracy
+        without = (run if answer["keep_prob"] == 1 else run_with(1)).val_accuracy
         if without >= TARGET_ACCURACY:
             why = (
                 "This rate gets there without dropout too: the run ends before it has memorised "
@@ -136,14 +131,28 @@ def judge_settings(answer: dict[str, float], seed: int) -> Verdict:
         else:
             why = f"Without dropout these settings reach {without:.1%}. {wrong_labels.lesson}"
         return Verdict("passed", f"{reached} {why}")
+    mistake, why, move = what_holds_back(run, answer["keep_prob"])
+    return Verdict("wrong", f"{reached} {why}", "", mistake, [move])
+
+
+def what_holds_back(run: Run, keep_prob: float) -> tuple[str, str, Move]:
+    """The mistake, what shows it, and the move that helps."""
+    rises = np.mean(np.diff(run.history.train_loss) > 0)
+    if rises > 0.2:
+        why = f"The training loss rose in {rises:.0%} of its measurements: the steps are too rough."
+        return "the rate is too high", why, Move("lower", "lr")
     if run.train_accuracy > 1 - WRONG_LABELS:
-        advice = "Only 70% of the labels are right, so it has learned wrong ones. Lower keep_prob."
-        return Verdict("wrong", f"{reached} {advice}", mistake="overfitting")
-    advice = (
-        "It has not even learned all the right labels. Raise keep_prob if it is very low, or "
-        "bring the rate nearer to 0.002 and the momentum nearer to 0.9."
-    )
-    return Verdict("wrong", f"{reached} {advice}", mistake="underfitting")
+        why = "Only 70% of the training labels are right, so it has learned wrong ones."
+        move = Move("lower", "keep_prob" if keep_prob > STRONG_DROPOUT else "lr")
+        return "overfitting", why, move
+    if (best := max(run.history.val_accuracy)) >= TARGET_ACCURACY:
+        why = f"It had {best:.1%} on the way, and then went on too far."
+        return "past its best", why, Move("lower", "lr")
+    why = "It has not even learned all the right labels."
+    if keep_prob < STRONG_DROPOUT:
+        why += f" Only {keep_prob:.0%} of the units work on each example."
+        return "underfitting", why, Move("raise", "keep_prob")
+    return "underfitting", f"{why} Its training loss is still falling.", Move("raise", "lr")
 
 
 wrong_labels = ui.TargetExercise(

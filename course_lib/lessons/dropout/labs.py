@@ -120,13 +120,19 @@ def scale_lab() -> ui.Lab:
 
         def update(result: tuple[Array, float]) -> str:
             sums, evaluated = result
-            bars.set_data(np.histogram(sums, bins)[0])
+            counts = np.histogram(sums, bins)[0]
+            bars.set_data(counts)
             mean.set_xdata([sums.mean()] * 2)
             whole.set_xdata([evaluated] * 2)
-            return (
+            caption = (
                 f"Training: mean {sums.mean():.1f}, spread {sums.std():.2f}. "
                 f"Evaluation: {evaluated:.1f}, or {evaluated / sums.mean():.1f} times that mean."
             )
+            if counts.max() > ax.get_ylim()[1]:
+                caption += f" The tallest bar runs off the top: it holds {counts.max():,} masks."
+            if beyond := len(sums) - counts.sum():
+                caption += f" Beyond the right edge: {beyond} of the sums."
+            return caption
 
         return update
 
@@ -142,7 +148,8 @@ def scale_lab() -> ui.Lab:
 
 
 def race_caption(without: Run, with_: Run) -> str:
-    parts = [f"Step {max(without.step, with_.step)} of {STEPS}."]
+    step = max(without.step, with_.step)
+    parts = [f"Step {step} of {STEPS}{plots.last_measured(without, with_)}."]
     for name, run in ("No dropout", without), ("Dropout", with_):
         if run.status == "diverged":
             parts.append(f"{name}: diverged at step {run.step}.")
@@ -154,7 +161,9 @@ def race_caption(without: Run, with_: Run) -> str:
     if "diverged" in (without.status, with_.status):
         parts.append("The updates overshot until the loss blew up: lower the learning rate.")
     elif with_.status == "finished" and with_.train_accuracy < 0.3:
-        parts.append("It has learned little: the rate is far off, or too few units are kept.")
+        parts.append(
+            "With dropout it has learned little: the rate is far off, or too few units are kept."
+        )
     return " ".join(parts)
 
 
