@@ -15,8 +15,8 @@ from course_lib.markup import GREEN, ORANGE, RED
 BLUE, PINK, SKY, GREY, BLACK = "#0072B2", "#CC79A7", "#56B4E9", "#777777", "#111111"
 PALETTE = (BLUE, ORANGE, GREEN, RED, PINK, SKY, GREY, BLACK)
 # Four of Paul Tol's, for pictures that need more than eight.
-INDIGO, OLIVE, WINE, TEAL = "#332288", "#999933", "#882255", "#44AA99"
-COLORS = (*PALETTE, INDIGO, OLIVE, WINE, TEAL)
+EXTRA = INDIGO, OLIVE, WINE, TEAL = "#332288", "#999933", "#882255", "#44AA99"
+COLORS = (*PALETTE, *EXTRA)
 
 TRAIN, VAL = BLUE, ORANGE
 OPTIMIZER_COLORS = {
@@ -72,7 +72,7 @@ def optimizer_color(name: str) -> str:
 def optimizer_colors(names: Sequence[str]) -> list[str]:
     """A colour for each rule in one picture: its usual one if that is free, or else a spare."""
     usual = [OPTIMIZER_COLORS.get(name) for name in names]
-    spare = cycle([color for color in COLORS[::-1] if color not in usual])
+    spare = cycle([color for color in (*EXTRA, *PALETTE) if color not in usual])
     return [
         color if color and color not in usual[:i] else next(spare) for i, color in enumerate(usual)
     ]

@@ -123,7 +123,7 @@ def stop_cases(rng: np.random.Generator) -> list[Case]:
         [first, first + 1],
         [2.3, 5.0, 10.0],
         [2.3, 0.1, 0.5],
-        [2.3, 1.5, 0.9, 7.2],
+        [2.3, 1.2, 0.9, 0.7, 0.6, 7.2],
         [2.3, 1.5, 0.9, math.nan],
         [first, first / 2, first * 2.9],
         [first, first * 2, first * 3.1],

@@ -60,6 +60,7 @@ LOSS = [
         "That happens with `probs[:, labels]`, which takes whole columns. To take one entry from "
         "each row, index with two arrays: the row numbers and the labels.",
         *summed_or_averaged(lambda p, y: -np.log(p[:, y])),
+        lambda p, y: np.log(p[:, y]).mean(),
     ),
     Mistake(
         "the labels pick rows",
@@ -80,6 +81,11 @@ LOSS = [
         "A label is the number of a column, not a row of zeros and ones. Use it as an index.",
         *summed_or_averaged(lambda p, y: -y * np.log(p)),
         *summed_or_averaged(lambda p, y: -y[:, None] * np.log(p)),
+    ),
+    Mistake(
+        "each logarithm is weighted by its probability",
+        "That is the form of an entropy. Here each row costs minus its logarithm, and no more.",
+        lambda p, y: (np.exp(-costs(p, y)) * costs(p, y)).mean(),
     ),
     Mistake(
         "the labels are off by one",
@@ -112,9 +118,10 @@ LOSS = [
     ),
     Mistake(
         "no mean",
-        "It returns one number for each example. Average the losses into one.",
+        "It returns one number for each example. The loss is minus the mean of the logarithms.",
         costs,
         lambda p, y: costs(p, y) / len(y),
+        lambda p, y: -costs(p, y),
     ),
 ]
 
@@ -151,6 +158,7 @@ SHUFFLE = [
         "Each row must come back exactly once. `rng.integers` and `rng.choice` can draw the same "
         "number twice.",
         in_order(lambda rng, n: rng.integers(n, size=n)),
+        lambda X, y, rng: (rng.choice(X, len(y)), rng.choice(y, len(y))),
     ),
     Mistake(
         "the order is only partly random",
@@ -196,6 +204,13 @@ STOP = [
         "Compare with the first loss, `losses[0]`.",
         *stopping(lambda losses: losses[-1] > 3 * losses[-2:][0]),
         *stopping(lambda losses: losses[-1] > 3 * min(losses)),
+        *stopping(lambda losses: losses[-1] > 3 * np.mean(losses)),
+    ),
+    Mistake(
+        "it needs more than one loss",
+        "At the first step the list holds one loss. The first is `losses[0]`, and the latest is "
+        "`losses[-1]`: no others are needed.",
+        *stopping(lambda losses: losses[-1] > 3 * losses[-2]),
     ),
     Mistake(
         "the limit is a fixed number",
@@ -222,11 +237,19 @@ STOP = [
         "the answer is reversed",
         "It stops the healthy runs. Return True when the run should stop.",
         *stopping(lambda losses: losses[-1] <= 3 * losses[0]),
+        *stopping(lambda losses: losses[-1] < 3 * losses[0]),
+        lambda losses: math.isnan(losses[-1]) or losses[-1] < 3 * losses[0],
     ),
     Mistake(
         "it never stops a run",
-        "That happens when a loop returns at its first loss, or when the tests are joined by "
-        "`and` where any one of them should be enough.",
+        "That happens when a `return` is missing, when a loop returns at its first loss, or when "
+        "the tests are joined by `and` where any one of them should be enough.",
         lambda losses: False,
+    ),
+    Mistake(
+        "it stops every run",
+        "That happens with `x == np.inf or np.nan`, since `np.nan` on its own counts as True. Each "
+        "side of `or` needs a whole test.",
+        lambda losses: True,
     ),
 ]

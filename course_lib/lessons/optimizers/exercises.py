@@ -9,7 +9,7 @@ import numpy as np
 from course_lib import optim, ui
 from course_lib.analysis import landscapes
 from course_lib.checks import Array
-from course_lib.lessons.optimizers import experiments, mistakes
+from course_lib.lessons.optimizers import adaptive_mistakes, experiments, mistakes
 from course_lib.ui import Move, Verdict
 from course_lib.ui.behaviour import Case
 
@@ -124,7 +124,7 @@ rmsprop_bug = ui.CodeExercise(
     cases=lambda rng: cases_for(
         rng, {"lr": 0.1, "decay": 0.99, "eps": 1e-8}, {"lr": 0.3, "decay": 0.7, "eps": 1e-8}
     ),
-    mistakes=mistakes.RMSPROP,
+    mistakes=adaptive_mistakes.RMSPROP,
     hints=[
         "It is right for one parameter and wrong for two. What do two parameters share here?",
         "Print `self.squares` after a step. What shape should it have?",
@@ -161,7 +161,7 @@ adam = ui.CodeExercise(
         {"lr": 0.1, "beta1": 0.9, "beta2": 0.999, "eps": 1e-8},
         {"lr": 0.3, "beta1": 0.6, "beta2": 0.8, "eps": 1e-8},
     ),
-    mistakes=mistakes.ADAM,
+    mistakes=adaptive_mistakes.ADAM,
     hints=[
         "Count the step first, so that `self.t` is 1 during the first call.",
         "Store the two plain averages in `self.m` and `self.s`. The corrected ones are local "

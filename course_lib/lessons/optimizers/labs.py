@@ -190,7 +190,7 @@ def loss_curves(ax: Axes, names: list[str], colors: list[str], lw: float) -> lis
     """A learner's own rule is dashed and on top, since it may match one of ours exactly."""
     curves = []
     for slot, (name, color) in enumerate(zip(names, colors, strict=True)):
-        style, zorder = ("-", 2) if name in theme.OPTIMIZER_COLORS else ((3 * slot, (3, 2)), 2.5)
+        style, zorder = ("-", 2) if name in theme.OPTIMIZER_COLORS else ((3 * slot, (4, 4)), 2.5)
         curves.append(plots.Curve(ax, color, slot, lw=lw, ls=style, zorder=zorder, label=name))
     return curves
 

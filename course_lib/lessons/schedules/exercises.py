@@ -1,5 +1,7 @@
 """The lesson's exercises."""
 
+import math
+
 import numpy as np
 
 from course_lib import data, optim, ui
@@ -81,7 +83,7 @@ def judge_inverse(answer: dict[str, float], seed: int) -> Verdict:
     if run.status == "diverged":
         moves = [Move("lower", "lr")]
         return Verdict("wrong", "The loss blew up.", mistake="it diverged", moves=moves)
-    mean = np.mean([schedule(t) for t in range(experiments.STEPS)])
+    mean = math.fsum(map(schedule, range(experiments.STEPS))) / experiments.STEPS
     reached = f"The training loss ends at {run.train_loss:.3f}, after a mean rate of {mean:.2g}."
     if run.train_loss <= TARGET_LOSS and final > 0.5:
         why = "You hardly decay at all, so this rests on a lucky last bounce."

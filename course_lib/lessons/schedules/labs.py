@@ -81,6 +81,7 @@ def designer_lab(dataset: data.Dataset, own: OwnSchedule | None = None) -> ui.La
         ravine_ax.set_title("A noisy ravine")
         (trail,) = ravine_ax.plot([], [], color=theme.SKY, lw=0.7)
         (tail,) = ravine_ax.plot([], [], color=theme.RED, zorder=4, label=f"last {TAIL} steps")
+        (ball,) = ravine_ax.plot([], [], "o", color=theme.RED, ms=5, zorder=4)  # shows when at rest
 
         loss_axes(loss_ax, [0.2, 0.3, 0.5, 1, 2, 3])
         loss_ax.set_title("The network")
@@ -96,6 +97,7 @@ def designer_lab(dataset: data.Dataset, own: OwnSchedule | None = None) -> ui.La
             now.set_data([step - 1], [min(shares[step - 1], 1.08)])
             trail.set_data(*path.points[: step + 1].T)
             tail.set_data(*path.points[: step + 1][-TAIL:].T)
+            ball.set_data(*path.points[: step + 1][-1:].T)
             planned.set_history(run, "train_loss", mark_divergence=True)
             flat.set_history(constant, "train_loss", mark_divergence=True)
             lost = path.diverged_at is not None and path.diverged_at <= step

@@ -61,6 +61,7 @@ COSINE = [
         "A cosine runs from 1 to -1. Add 1 and halve, so that half a wave runs from 1 to 0.",
         lambda t, peak, total: peak * cos(pi * t / total),
         lambda t, peak, total: peak * cos(pi * t / total) / 2,
+        lambda t, peak, total: peak * max(cos(pi * t / total), 0),
         lambda t, peak, total: peak * cos(pi * t / total / 2),
     ),
     slip(
@@ -85,6 +86,11 @@ COSINE = [
         "It should start at the peak and fall, as 1 + cos does.",
         lambda t, peak, total: peak * (1 - cos(pi * t / total)) / 2,
         lambda t, peak, total: peak * (1 + sin(pi * t / total)) / 2,
+    ),
+    slip(
+        "a straight line",
+        "It falls at an even pace. The progress `t / total` belongs inside the cosine.",
+        lambda t, peak, total: peak * (1 - t / total),
     ),
     slip(
         "the peak is not used",
