@@ -1,4 +1,4 @@
-"""Handing trials to an executor, so that a worker that dies takes only its own trial with it."""
+"""Handing trials to an executor: sending the data, and outliving a broken process pool."""
 
 import operator
 import warnings
@@ -13,7 +13,7 @@ from concurrent.futures import (
     wait,
 )
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from typing import Any
 
 from course_lib.search.spaces import Settings
@@ -26,23 +26,21 @@ DIED = "its process died. It may have run out of memory, or been unable to impor
 
 
 def on_executor(executor: Executor, attempt: Attempt, plans: list[Settings]) -> Trials:
-    """Trials that a worker's death took with it are run again, apart, to find whose it was."""
     waiting, futures = dict(enumerate(plans)), {}
-    shared = sent_once(executor, attempt)
+    shared, is_pool = sent_once(executor, attempt), isinstance(executor, ProcessPoolExecutor)
     try:
-        with suppress(BrokenProcessPool):
+        with suppress(BrokenProcessPool) if is_pool else nullcontext():
             for number, settings in waiting.items():
                 futures[executor.submit(operator.call, shared, number, settings)] = number
         for future in as_completed(futures):
-            if not has_died(future):
+            if not (is_pool and has_died(future)):
                 number = futures[future]
                 yield outcome(future, number, waiting.pop(number))
     finally:
         for future in futures:
             future.cancel()
     if waiting:
-        again = in_separate_processes if isinstance(executor, ProcessPoolExecutor) else one_by_one
-        yield from again(executor, attempt, waiting)
+        yield from in_separate_processes(executor, attempt, waiting)
 
 
 def sent_once(executor: Any, attempt: Attempt) -> Any:
@@ -53,16 +51,6 @@ def sent_once(executor: Any, attempt: Attempt) -> Any:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         return executor._client.submit(operator.itemgetter(0), [attempt], pure=False)
-
-
-def one_by_one(executor: Executor, attempt: Attempt, plans: dict[int, Settings]) -> Trials:
-    """For an executor that replaces its dead workers, as Dask's does."""
-    shared = sent_once(executor, attempt)  # a new handle, or Dask would recall the old failures
-    for number, settings in plans.items():
-        try:
-            yield executor.submit(operator.call, shared, number, settings).result()
-        except Exception as error:
-            yield failed(number, settings, error)
 
 
 def in_separate_processes(broken: Any, attempt: Attempt, plans: dict[int, Settings]) -> Trials:
@@ -92,12 +80,11 @@ def in_separate_processes(broken: Any, attempt: Attempt, plans: dict[int, Settin
 
 
 def has_died(future: Future[Trial]) -> bool:
-    error = None if future.cancelled() else future.exception()
-    return isinstance(error, BrokenProcessPool) or type(error).__name__ == "KilledWorker"  # Dask's
+    return not future.cancelled() and isinstance(future.exception(), BrokenProcessPool)
 
 
 def outcome(future: Future[Trial], number: int, settings: Settings) -> Trial:
     try:
         return future.result()
-    except Exception as error:  # the trial could not be sent to its worker
+    except Exception as error:  # the trial could not be sent, or Dask gave up on it
         return failed(number, settings, error)

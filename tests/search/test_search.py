@@ -1,9 +1,8 @@
 import itertools
 import multiprocessing
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from functools import partial
-from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -128,24 +127,6 @@ def test_trials_are_independent_though_build_returns_the_same_objects(make_execu
     with make_executor() as executor:
         results = search(sharing, MOONS, SPACE, 6, 10, executor=executor)
     assert results.trials == search(build, MOONS, SPACE, 6, 10).trials
-
-
-def test_a_trial_that_dask_lost_with_another_is_run_again():
-    distributed, calls = pytest.importorskip("distributed"), itertools.count()
-
-    class Unlucky(Executor):
-        """Loses all three trials, and then the first of them again."""
-
-        def submit(self, function, *arguments):
-            future = Future()
-            if next(calls) < 4:
-                future.set_exception(distributed.KilledWorker("trial", Mock(), 3))
-            else:
-                future.set_result(function(*arguments))
-            return future
-
-    first, *others = search(build, MOONS, SPACE, 3, 5, executor=Unlucky()).trials
-    assert "KilledWorker" in first.reason and others == search(build, MOONS, SPACE, 3, 5).trials[1:]
 
 
 def test_a_build_that_cannot_be_sent_says_so():
