@@ -2,8 +2,11 @@
 
 from math import sqrt
 
+import numpy as np
+
 from course_lib import nn, ui
-from course_lib.lessons.initialization import answers, experiments
+from course_lib.checks import Array
+from course_lib.lessons.initialization import experiments, relu_solution
 from course_lib.lessons.initialization.weight_check import WeightCheck
 from course_lib.ui import Mistake, Move, Verdict
 from course_lib.ui.limits import Limit
@@ -13,6 +16,16 @@ LIMIT_AS_SPREAD = (
     "The spread is 0.58 of what it should be, as happens when it is used as the limit of a "
     "uniform draw. Uniform numbers from -a to a have variance a² / 3."
 )
+
+
+def small_random(fan_in: int, fan_out: int, rng: np.random.Generator) -> Array:
+    return rng.normal(0, 0.1, size=(fan_in, fan_out))
+
+
+def planted_small_random(fan_in: int, fan_out: int, rng: np.random.Generator) -> Array:
+    W = np.zeros((fan_in, fan_out))
+    W += rng.normal(0, 0.1, size=(fan_in, 1))
+    return W
 
 
 check_twins = WeightCheck(
@@ -32,9 +45,9 @@ check_twins = WeightCheck(
 )
 
 twins_bug = ui.TargetExercise(
-    reference=answers.small_random,
+    reference=small_random,
     off_limits=[nn.normal],
-    planted=answers.planted_small_random,
+    planted=planted_small_random,
     judge=check_twins,
     hints=[
         "Print `small_random(3, 4, np.random.default_rng(0))`. Each column is one unit.",
@@ -42,6 +55,16 @@ twins_bug = ui.TargetExercise(
     ],
     lesson=check_twins.lesson,
 )
+
+
+def glorot_uniform(fan_in: int, fan_out: int, rng: np.random.Generator) -> Array:
+    limit = np.sqrt(6 / (fan_in + fan_out))  # the variance is limit**2 / 3
+    return rng.uniform(-limit, limit, size=(fan_in, fan_out))
+
+
+def planted_glorot_uniform(fan_in: int, fan_out: int, rng: np.random.Generator) -> Array:
+    limit = np.sqrt(2 / (fan_in + fan_out))
+    return rng.uniform(-limit, limit, size=(fan_in, fan_out))
 
 
 def glorot_spread(n: int, m: int) -> float:
@@ -106,8 +129,8 @@ check_uniform = WeightCheck(
 )
 
 uniform_bug = ui.TargetExercise(
-    reference=answers.glorot_uniform,
-    planted=answers.planted_glorot_uniform,
+    reference=glorot_uniform,
+    planted=planted_glorot_uniform,
     judge=check_uniform,
     hints=[
         "Measure `np.random.default_rng(0).uniform(-1, 1, 100_000).var()`. Is it 1?",
@@ -168,7 +191,7 @@ check_relu = WeightCheck(
 
 
 relu_init = ui.TargetExercise(
-    reference=answers.relu_init,
+    reference=relu_solution.relu_init,
     off_limits=[nn.he],
     judge=check_relu,
     hints=[

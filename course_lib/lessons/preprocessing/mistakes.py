@@ -29,7 +29,7 @@ def plus(eps: Any) -> Answer:
     return divided(lambda spread: spread + eps)
 
 
-def mended(mend: Callable[..., Array]) -> Answer:
+def mended(mend: Callable[..., Any]) -> Answer:
     return divided(np.copy, mend)
 
 
