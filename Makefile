@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Jupyter finds its kernel on the PATH.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: lab test test-browser test-install test-conda test-lowest lint notebooks screenshots site bench
+.PHONY: lab test test-browser test-install test-released test-conda test-lowest lint notebooks screenshots site bench
 
 lab: .venv/installed-test
 	$(BIN)/course-lib start my_lessons $(ARGS)
@@ -34,6 +34,10 @@ site: .venv/installed-site
 # Builds a wheel, and uses it from outside the checkout.
 test-install: .venv/installed-test
 	$(BIN)/python -m pytest tests/install
+
+# Learners' copies of the released lessons, and assignments made from them, on today's package.
+test-released: .venv/installed-dev
+	$(BIN)/python -m pytest -n 2 tests/released
 
 # Strict nbval and the browser tests, with conda-forge's newest versions and with our oldest.
 ELSEWHERE := -m pytest -n 2 --dist loadfile --nbval --nbval-current-env notebooks tests/browser

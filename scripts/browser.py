@@ -104,9 +104,6 @@ def jupyter(width: int = 1280, height: int = 900, scale: float = 1) -> Iterator[
         private = {
             f"JUPYTER_{kind}_DIR": str(home / kind) for kind in ("CONFIG", "DATA", "RUNTIME")
         }
-        settings = home / "CONFIG/lab/user-settings/@jupyterlab/apputils-extension"
-        settings.mkdir(parents=True)
-        (settings / "notification.jupyterlab-settings").write_bytes(b'{"fetchNews": "false"}')
         command = [sys.executable, "-m", "course_lib.cli", "start", home / "work"]
         with (home / "log").open("wb") as log:
             server = subprocess.Popen(

@@ -194,6 +194,11 @@ class Network:
 
 
 def as_examples(X: Array) -> Array:
+    if hasattr(X, "columns"):
+        raise TypeError(
+            "a network knows nothing of a table's column names or of how its training rows were "
+            "scaled; pass dataset.prepare(table)"
+        )
     X = np.asarray(X)
     if X.ndim < 2:
         raise ValueError(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -86,7 +87,7 @@ def loop(run: Run, eval_every: int) -> Steps:
                     run.end("finished")
             yield run
     finally:
-        is_wanted = not DISCARDING.get()
+        is_wanted = not (DISCARDING.get() or sys.is_finalizing())
         run.end("stopped", "it was interrupted", save_net=is_wanted)
         if is_wanted:
             measure(run, sample)

@@ -121,6 +121,7 @@ def test_fashion_mnist_from_a_folder(tmp_path):
 @pytest.fixture
 def server(tmp_path_factory, monkeypatch):
     """Serves both data sets on loopback. Set `.spoil` to change what it sends."""
+    monkeypatch.setattr(downloads, "RETRIES", 0)
     root = tmp_path_factory.mktemp("served")
     write_cifar(root)
     archive = {"cifar-10-binary.tar.gz": (root / "cifar.tar.gz").read_bytes()}

@@ -3,6 +3,7 @@ import pickle
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -114,3 +115,10 @@ def test_non_finite_data_is_named_by_position(X):
 def test_impossible_requests_are_explained(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
+
+
+def test_a_table_or_pictures_must_be_prepared_first():
+    net = nn.mlp([2, 3])
+    for raw in pd.DataFrame({"b": [1.0], "a": [2.0]}), np.ones((4, 1, 2)):
+        with pytest.raises((TypeError, ValueError), match=r"dataset\.prepare"):
+            net.predict(raw)

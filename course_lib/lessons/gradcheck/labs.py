@@ -166,7 +166,7 @@ def hunt_lab() -> ui.Lab:
                 values = np.nan_to_num(errors.get(name, np.array([])), nan=2).clip(FLOOR)
                 column.set_data(place + 0.035 * (np.arange(values.size) - values.size / 2), values)
             if run and not errors:
-                return f"Burn-in. {plots.progress(run)}"
+                return f"Burn-in. {plots.progress(run, quotes_history=False)}"
             worst = max(errors, key=lambda name: errors[name].max())
             caption = f"The worst error is {errors[worst].max():.0e}, in {worst}."
             if run and max(run.losses) > 3 * run.losses[0]:
