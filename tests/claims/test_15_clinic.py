@@ -4,12 +4,14 @@ import math
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from course_lib import data, diagnose, nn, optim, train
-from course_lib.lessons.clinic import exercises, experiments, recipes
+from course_lib.lessons.clinic import balance, exercises, experiments, recipes
 from course_lib.lessons.clinic.cases import CURES, ROUND, TREATMENTS, Case, deal, score
 from course_lib.lessons.clinic.evidence import Evidence
+from course_lib.lessons.clinic.faults import Setup
 
 NUMBERS = range(3 * len(ROUND))
 every_case = pytest.mark.parametrize("number", NUMBERS)
@@ -105,23 +107,61 @@ def test_diagnose_cannot_tell_shuffled_labels_from_static(fashion14, seed):
         assert diagnose(run).undecided == ("labels out of step", "uninformative inputs")
 
 
-def test_accuracy_hides_what_raw_columns_do_to_a_rare_class(seed):
-    def scores(table, lr):
-        net = nn.mlp([3, 32, 2], seed=seed)
-        train(net, table, optim.Momentum(lr), steps=300, seed=seed)
-        with np.errstate(all="ignore"):
-            predicted = net.predict(table.val.X)
-        return np.mean(predicted == table.val.y), exercises.balanced_accuracy(
-            predicted, table.val.y
-        )
+def test_intact_validation_labels_give_shuffled_training_labels_away(fashion14, seed):
+    diagnosis = diagnose(Setup(shuffled_labels=True, seed=seed).run(fashion14))
+    assert diagnosis.verdict == "labels out of step" and not diagnosis.undecided
 
-    raw = data.from_arrays(*experiments.pumps(seed))
-    assert scores(raw, 0.001) == pytest.approx((0.9, 0.5), abs=0.02)
-    assert scores(raw, 1e-4)[1] < 0.55 and scores(raw, 0.03)[1] < 0.55
-    slow, brisk = (scores(raw.preprocessed(data.Standardize()), lr) for lr in (0.001, 0.03))
-    assert slow[0] > 0.88 and 0 < brisk[0] - slow[0] < 0.09 and brisk[1] > slow[1] + 0.1
-    run = train(nn.mlp([3, 32, 2], seed=seed), raw, optim.Momentum(0.003), steps=300, seed=seed)
-    assert run.val_accuracy > 0.88 and diagnose(run).verdict == "unscaled inputs"
+
+def test_the_last_layer_can_memorise_twenty_examples_alone(fashion14, seed):
+    def blocked_relu(x):
+        return np.maximum(x, 0), np.zeros_like
+
+    evidence = Evidence(Setup(activation=blocked_relu, steps=160, seed=seed).run(fashion14))
+    assert evidence.twenty.train_accuracy == 1 and evidence.gradient_check.verdict == "bug"
+
+
+def test_overfitting_can_begin_long_before_the_training_data_is_fitted(fashion14, seed):
+    noisy = fashion14.subset(500, 500, seed).with_label_noise(0.3, seed)
+    net = nn.mlp([noisy.features, 128, 10], seed=seed)
+    history = train(net, noisy, optim.Momentum(0.03), steps=300, eval_every=10, seed=seed).history
+    turn = np.argmin(history.val_loss)
+    assert history.train_accuracy[turn] < 0.8 and history.train_loss[-1] < history.train_loss[turn]
+    assert history.val_loss[-1] > history.val_loss[turn] + 0.2
+
+
+def fit(dataset, seed, lr=0.01):
+    net = nn.mlp([dataset.features, 32, len(dataset.classes)], seed=seed)
+    return train(net, dataset, optim.Momentum(lr), steps=300, seed=seed)
+
+
+def test_the_printed_advice_takes_the_penguins_from_guessing_to_health(seed):
+    table = pd.read_csv(data.PENGUINS_CSV)
+    X, y = table.drop(columns="species"), table["species"]
+    assert (len(table), y.nunique()) == (344, 3)
+    with pytest.raises(ValueError, match='empty="fill"'):
+        data.from_arrays(X[:-1], y[:-1])
+    dataset = data.from_arrays(X[:-1], y[:-1], empty="fill", seed=seed)
+    raw = fit(dataset, seed)
+    assert balance.balanced_accuracy(raw.net.predict(dataset.val.X), dataset.val.y) < 0.4
+    code = diagnose(raw).causes[0].advice.removeprefix("Train on ").removesuffix(".")
+    assert code == "dataset.preprocessed(data.Standardize())"
+    run = fit(eval(code), seed)
+    assert diagnose(run).healthy
+    assert dataset.classes[run.net.predict(run.dataset.prepare(X[-1:]))[0]] == y.iloc[-1]
+
+
+def test_accuracy_hides_a_rare_class_and_balancing_finds_it(seed):
+    pumps = data.from_arrays(*experiments.pumps(seed, 0.02)).preprocessed(data.Standardize())
+    runs = fit(pumps, seed), fit(pumps, seed, lr=0.1), fit(pumps.balanced(), seed)
+    usual, brisk, even = (run.val_accuracy for run in runs)
+    assert usual == pytest.approx(0.98, abs=0.005) and abs(brisk - usual) < 0.015
+    assert even < usual - 0.03
+    predictions, labels = [run.net.predict(pumps.val.X) for run in runs], pumps.val.y
+    usual, brisk, even = (balance.balanced_accuracy(each, labels) for each in predictions)
+    assert usual < 0.57 and usual + 0.1 < brisk < even and even > 0.9
+    assert np.mean(predictions[2][labels == pumps.classes.index("failed")] == 0) > 0.93
+    assert "rare class" in [cause.name for cause in diagnose(runs[0]).causes]
+    assert diagnose(runs[2]).healthy
 
 
 @pytest.mark.parametrize("medal", exercises.MEDALS)

@@ -1,14 +1,17 @@
 """The clinic's cases, labs and feedback, used as a learner would use them."""
 
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from course_lib import nn
+from course_lib import nn, ui
 from course_lib.lessons.clinic import charts, exercises, labs
 from course_lib.lessons.clinic.cases import CURES, ROUND, TREATMENTS, Case, deal
 from course_lib.lessons.clinic.evidence import SIGNS
+from scripts.build_notebooks import SOURCES, read_source
+from tests.lessons.cells import run
 
 
 def case_of(fault, dataset):
@@ -64,7 +67,7 @@ def test_spelling_is_forgiven_and_unknown_answers_get_the_list(fashion14):
     assert cure.check({"treatment": "No penalty", "rate_times": 1}).passed
     assert exercises.look_up("standardize", TREATMENTS) == "standardise"
     assert "'no penalty'" in cure.check({"treatment": "rest", "rate_times": 1}).message
-    assert "rate_times" in cure.check({"treatment": "nothing", "rate_times": -1}).evidence
+    assert "above 0" in cure.check({"treatment": "nothing", "rate_times": -1}).message
 
 
 def test_an_answer_is_marked_against_the_case_that_it_names(fashion14):
@@ -74,16 +77,51 @@ def test_an_answer_is_marked_against_the_case_that_it_names(fashion14):
         prescription = {"case": case, "treatment": "zero biases", "rate_times": 1}
         for verdict in exercises.diagnosis.check(finding), exercises.cure.check(prescription):
             assert verdict.passed == right == ("lesson 01" in repr(verdict))
-    assert "Not attempted" in repr(exercises.diagnosis.check({"case": case, "fault": ...}))
+    assert exercises.diagnosis.check({"case": case, "fault": ...}).status == "not attempted"
     assert "dict(case=" in repr(exercises.diagnosis.check("dead ReLUs"))
 
 
-def test_a_rate_needs_the_right_dose(fashion14):
-    cure = exercises.cure_of(case_of("rate too low", fashion14))
-    for factor in 0.1, 1, 3:
-        assert not cure.check({"treatment": "nothing", "rate_times": factor})
-    too_little = {"treatment": "nothing", "rate_times": 10}
-    assert "wrong dose" in exercises.cure_of(Case(33, fashion14)).check(too_little).message
+@pytest.mark.parametrize("case", [-1, 2.5, "20", True])
+def test_an_answer_with_a_bad_case_is_explained(case):
+    assert "whole number" in exercises.diagnosis.check({"case": case, "fault": "healthy"}).message
+
+
+@pytest.mark.parametrize("number", [8, 21])
+def test_the_printed_solutions_for_any_patient_paste_and_pass(fashion14, number):
+    case, answers = Case(number, fashion14), {}
+    for exercise in exercises.diagnosis_of(case), exercises.cure_of(case):
+        run(exercise.solution().code, answers)
+    assert exercises.diagnosis.check(answers["finding"])
+    assert exercises.cure.check(answers["prescription"])
+
+
+@pytest.mark.parametrize(
+    "factor, move",
+    [
+        (10, ui.Move("set", "rate_times", 0.1)),
+        (0.5, ui.Move("lower", "rate_times")),
+        (1e-4, ui.Move("raise", "rate_times")),
+    ],
+)
+def test_a_wrong_dose_is_told_which_way_to_go(factor, move):
+    verdict = exercises.cure.check({"case": 17, "treatment": "nothing", "rate_times": factor})
+    assert not verdict and list(verdict.moves) == [move]
+
+
+def test_a_rate_that_never_falls_is_judged_fairly(fashion14):
+    case = Case(30, fashion14)
+    assert case.secret.fault == "no decay" and max(case.run.losses[:20]) < 3
+    assert "first steps are sound" in exercises.diagnosis_of(case).check("rate too high").message
+    cure = exercises.cure_of(case)
+    lower = cure.check({"treatment": "nothing", "rate_times": 0.1})
+    assert lower.passed and "cosine decay" in lower.message
+    assert "has to suit both" in cure.check({"treatment": "nothing", "rate_times": 0.01}).message
+
+
+def test_a_painkiller_that_reaches_the_target_is_refused_with_a_reason(fashion14):
+    case = Case(13, fashion14)
+    verdict = case.outcome([], 0.01, case.secret.twin.run(case.source))
+    assert not verdict and "'data'" in verdict.message
 
 
 @pytest.mark.parametrize("fault", ["wrong backward pass", "weights too small"])
@@ -109,7 +147,76 @@ def test_balanced_accuracy_as_learners_write_it():
     def by_counting(predicted, labels):
         return np.mean(np.bincount(labels, predicted == labels) / np.bincount(labels))
 
-    assert exercises.balanced.check(by_counting).passed
+    def with_a_loop(guesses, truth):
+        total = 0
+        for c in range(max(truth) + 1):
+            total += sum((guesses == c) & (truth == c)) / (sum(truth == c) + 1e-9)
+        return np.float32(total / len(set(truth)))
+
+    assert exercises.balanced.check(by_counting) and exercises.balanced.check(with_a_loop)
+
+
+@pytest.mark.parametrize(
+    "score, mistake",
+    [
+        (lambda p, y: np.mean([(p == y)[y == c].mean() for c in set(p)]), "never predicted"),
+        (lambda p, y: np.mean([(p == y)[p == c].mean() for c in set(y)]), "grouped by"),
+        (lambda p, y: np.mean([np.mean(y[p == c] == c) for c in set(p)]), "the predictions"),
+        (lambda p, y: np.mean([np.mean((p == y) & (y == c)) for c in set(y)]), "out of all"),
+        (lambda p, y: np.mean([np.mean(p[y == c] == c) for c in (0, 1)]), "left out"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Mean of empty slice")
+def test_slips_in_balanced_accuracy_are_named(score, mistake):
+    assert mistake in exercises.balanced.check(score).mistake
+
+
+CELLS = [cell.source for cell in read_source(SOURCES[-1]).cells if cell.cell_type == "code"]
+
+
+def cell_with(words):
+    return next(cell for cell in CELLS if words in cell)
+
+
+@pytest.fixture
+def notebook():
+    namespace = {}
+    run(CELLS[0].replace("ui.use_theme()", ""), namespace)
+    return namespace
+
+
+def test_changing_the_patient_leaves_the_answers_with_their_own_case(notebook):
+    notebook["patient"] = Case(21, notebook["pictures"])
+    run(cell_with("finding =").replace("...", "'weights too small'"), notebook)
+    run(cell_with("prescription =").replace("...", "'fresh He weights'"), notebook)
+    assert exercises.diagnosis.check(notebook["finding"])
+    assert exercises.cure.check(notebook["prescription"])
+
+
+def test_the_pumps_wait_for_the_repair(notebook):
+    run(cell_with("def balanced_accuracy"), notebook)
+    run(cell_with("ui.Lab(").replace("ui.Lab(", "lab = ui.Lab("), notebook)
+    lab = notebook["lab"]
+    assert lab.result is None and lab.caption.startswith("Waiting")
+    run(exercises.balanced.solution().code, notebook)
+    lab.restart()
+    lab.advance()
+    assert "Step 300 of 300. Accuracy 98%, balanced 5" in lab.caption
+
+
+def test_another_file_needs_two_lines_and_cells_can_be_run_again(notebook, tmp_path, capsys):
+    rng, file = np.random.default_rng(0), tmp_path / "flats.csv"
+    rows = [
+        f"{rng.choice(['north', 'south'])},{rent:.0f},{'yes' if rent < 900 else 'no'}"
+        for rent in [*rng.normal(900, 200, 300), 400]
+    ]
+    file.write_text("\n".join(["side,rent,let", "north,,yes", *rows]), encoding="utf-8")
+    first = cell_with("read_csv").replace("data.PENGUINS_CSV", repr(str(file)))
+    run(first.replace('"species"', '"let"'), notebook)
+    for words in "except ValueError", "def fit(", "run = fit(", "def fit(", "prepare(":
+        run(cell_with(words), notebook)
+    printed = capsys.readouterr().out
+    assert "'rent' is empty" in printed and "predicted: yes; in the file: yes" in printed
 
 
 def test_a_recipe_never_sees_the_test_split_and_must_return_a_model():
@@ -118,5 +225,7 @@ def test_a_recipe_never_sees_the_test_split_and_must_return_a_model():
         return nn.mlp([dataset.features, 10])
 
     assert "Bronze needs" in exercises.challenge.check(untrained).message
-    assert "run.net" in exercises.challenge.check(lambda dataset, seed: 0.9).evidence
+    assert "run.net" in exercises.challenge.check(lambda dataset, seed: 0.9).message
+    scores = SimpleNamespace(predict=lambda X: np.zeros((len(X), 10)))
+    assert "one class number" in exercises.challenge.check(lambda dataset, seed: scores).message
     assert "def gold" in exercises.challenge.solution().code

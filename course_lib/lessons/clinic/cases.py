@@ -8,7 +8,9 @@ import numpy as np
 
 from course_lib import Run, data, nn
 from course_lib.checks import require_count
+from course_lib.lessons.clinic.evidence import SIGNS
 from course_lib.lessons.clinic.faults import FAULTS, Setup, noisy
+from course_lib.ui import Move, Verdict
 
 HEALTHY, NOTHING, RATE = "healthy", "nothing", "rate"
 ROUND = [*FAULTS, HEALTHY, HEALTHY]  # cases 0 to 15 hold each of these, and so do 16 to 31 ...
@@ -80,6 +82,19 @@ def score(run: Run) -> float:
     return 0.0 if run.status == "diverged" else run.val_accuracy
 
 
+def slowed_throughout(recovered: bool) -> Verdict:
+    """The verdict on a lower rate, for a run whose rate never falls."""
+    if not recovered:
+        return Verdict(
+            "wrong", "Not cured: one rate has to suit both the first steps and the last."
+        )
+    return Verdict(
+        "passed",
+        "Cured, with one change. Only the later steps needed the lower rate, so cosine decay "
+        "cures it too, and keeps the quick start.",
+    )
+
+
 class Case:
     """A training run on `dataset` that may have one hidden fault."""
 
@@ -104,27 +119,52 @@ class Case:
             setup = TREATMENTS[name](setup)
         return replace(setup, lr=setup.lr * rate_times)
 
-    def outcome(self, treatments: Sequence[str], rate_times: float, run: Run) -> tuple[bool, str]:
+    def outcome(self, treatments: Sequence[str], rate_times: float, run: Run) -> Verdict:
         """Whether `run`, which had these changes, is a cure, and why. It never names the fault."""
         changes = (set(treatments) - {NOTHING}) | ({RATE} if rate_times != 1 else set())
         fault, recovered = self.secret.fault, score(run) >= self.target
         if len(changes) > 1:
-            return False, "Change one thing at a time, or you cannot know which change mattered."
+            why = "Change one thing at a time, or you cannot know which change mattered."
+            return Verdict("wrong", why)
+        if fault == HEALTHY and changes:
+            why = "Not a cure. Compare it with the untreated run: what was wrong?"
+            return Verdict("wrong", why)
         if fault == HEALTHY:
-            if changes:
-                return False, "Not a cure. Compare it with the untreated run: what was wrong?"
-            return True, "Fit to leave: this run needs no treatment."
+            return Verdict("passed", "Fit to leave: this run needs no treatment.")
         if not changes:
-            return False, "Untreated, it falls short of the target."
+            where = "it reaches the target, but has a fault" if recovered else "it falls short"
+            return Verdict("wrong", f"Untreated, {where}.")
         if changes == {CURES[fault]} and recovered:
-            return True, "Cured, with one change."
+            return Verdict("passed", "Cured, with one change.")
+        if changes == {CURES[fault]} == {RATE}:
+            return self._wrong_dose(rate_times)
+        if changes == {CURES[fault]}:
+            why = "Not cured: that treats the fault, but on this data it is not enough."
+            return Verdict("wrong", why)
+        if fault == "no decay" and rate_times < 1:
+            return slowed_throughout(recovered)
         if recovered:
-            return False, "Not cured: that reaches the target, but the fault is still there."
-        if score(run) > max(score(self.run), 1 / len(self.source.classes)) + SLACK:
-            if changes == {CURES[fault]}:
-                return False, "Better, but not cured: the right treatment at the wrong dose."
-            return False, "Better, but not cured: a painkiller, which leaves the fault in place."
-        return False, "Not cured: the wrong treatment, or far from the right dose."
+            why = (
+                "Not cured: that reaches the target, but does nothing about the cause of what the "
+                f"evidence '{SIGNS[fault].evidence}' shows."
+            )
+        elif score(run) > max(score(self.run), 1 / len(self.source.classes)) + SLACK:
+            why = "Better, but not cured: a painkiller, which leaves the fault in place."
+        else:
+            why = "Not cured: the wrong treatment."
+        return Verdict("wrong", why)
+
+    def _wrong_dose(self, rate_times: float) -> Verdict:
+        needed = self.secret.twin.lr / self.secret.setup.lr
+        if (rate_times > 1) != (needed > 1):
+            move = Move("set", "rate_times", 10 if needed > 1 else 0.1)
+            return Verdict("wrong", "Not cured: that moves the rate the wrong way.", moves=[move])
+        is_low = rate_times < needed
+        why = (
+            "Not cured: the right treatment at the wrong dose, which leaves the rate too "
+            f"{'low' if is_low else 'high'}."
+        )
+        return Verdict("wrong", why, moves=[Move("raise" if is_low else "lower", "rate_times")])
 
     def __repr__(self) -> str:
         return f"Case {self.number}: one hidden fault, or none"

@@ -127,6 +127,7 @@ def update_ratios(figure: Figure, evidence: Evidence) -> str:
     measured = ratios[0][np.isfinite(ratios[0])]
     if len(measured):
         note = " Ratios below 1e-9, zero too, are drawn at 1e-9." if (ratios < 1e-9).any() else ""
+        note += " Ratios above 1 are drawn at 1." if (ratios > 1).any() else ""
         return f"Layer 1 goes from {measured[0]:.0e} to {measured[-1]:.0e}.{note}"
     why = "the run diverged too soon" if run.status == "diverged" else "the weights have size 0"
     ax.text(0.5, 0.5, f"Nothing to measure: {why}.", ha="center", transform=ax.transAxes)

@@ -1,20 +1,23 @@
 """The lesson's exercises."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from course_lib import data, ui
 from course_lib.analysis.diagnosis import CAUSES
-from course_lib.checks import Array, require_range
-from course_lib.lessons.clinic import charts, recipes
-from course_lib.lessons.clinic.cases import CURES, HEALTHY, RATE, TREATMENTS, Case, deal
+from course_lib.checks import Array
+from course_lib.lessons.clinic import balance, charts, recipes
+from course_lib.lessons.clinic.cases import CURES, HEALTHY, NOTHING, RATE, TREATMENTS, Case, deal
 from course_lib.lessons.clinic.evidence import SIGNS
-from course_lib.ui import Mistake, Verdict
-from course_lib.ui.display import source_of
-from course_lib.ui.feedback import not_one_of
+from course_lib.ui import Verdict
+from course_lib.ui.behaviour import BrokenPromise
+from course_lib.ui.feedback import look_up, not_one_of
+from course_lib.ui.limits import POSITIVE
+from course_lib.ui.listing import as_typed
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,16 +34,22 @@ class Referral(Verdict):
         return f"{super()._repr_html_()}<p>This is the subject of {link}.</p>"
 
 
-def look_up(answer: Any, choices: Iterable[str]) -> str | None:
-    """The choice that `answer` names, in any capitals and with -ize or -ise."""
-    names = {name.casefold(): name for name in choices}
-    return names.get(str(answer).strip().casefold().replace("iza", "isa").replace("ize", "ise"))
+@dataclass(kw_only=True, eq=False)
+class Scripted(ui.TargetExercise):
+    """An exercise whose printed solution is `code`, which holds more than its reference."""
+
+    code: str
+
+    def _solution_code(self) -> str:
+        return self.code
 
 
 def diagnosis_of(case: Case) -> ui.TargetExercise:
     """Name the fault of `case`."""
     fault = case.secret.fault
-    told = f"The evidence that tells is `{SIGNS[fault].evidence}`: {SIGNS[fault].shows}."
+    telling = SIGNS[fault]
+    told = f"In case {case.number}, the evidence that tells is `{telling.evidence}`: "
+    told += f"{telling.shows}."
 
     def judge(answer: Any, seed: int) -> Verdict:
         guess = look_up(answer, SIGNS)
@@ -53,31 +62,37 @@ def diagnosis_of(case: Case) -> ui.TargetExercise:
             return Referral("passed", f"{told} In general: {about.advice}", lesson=about.lesson)
         sign = SIGNS[guess]
         advice = f"If it were, `{sign.evidence}` would show {sign.shows}."
-        if guess != HEALTHY:
+        if (guess, fault) == ("rate too high", "no decay"):
+            advice += (
+                " This run's first steps are sound, so its rate suits the start. Ask what should "
+                "have happened to the rate by the end."
+            )
+        elif guess != HEALTHY:
             advice += " If you do see that, ask whether another fault could have caused it."
-        return Verdict("wrong", advice, mistake=f"it is not '{guess}'")
+        return Verdict("wrong", advice, mistake=f"case {case.number} is not '{guess}'")
 
-    return ui.TargetExercise(
+    return Scripted(
         reference=fault,
         judge=judge,
-        hints=[f"Look closely at `{SIGNS[fault].evidence}`."],
+        hints=[f"Look closely at `{telling.evidence}`."],
         lesson=told,
+        code=f"finding = dict(case={case.number}, fault={fault!r})",
     )
 
 
 CURE_HINTS = [
     "Diagnose first. Then choose the one change that undoes that fault.",
-    "If it is the rate, move it in factors of ten. Otherwise leave `rate_times` at 1.",
+    "If the rate is too high or too low, move it in factors of ten, and then of three. "
+    "Otherwise leave `rate_times` at 1.",
 ]
 
 
 def cure_of(case: Case) -> ui.TargetExercise:
     """Cure `case` with one change."""
     secret = case.secret
-    reference = {"treatment": CURES[secret.fault], "rate_times": 1.0}
-    if reference["treatment"] == RATE:
-        factor = float(f"{secret.twin.lr / secret.setup.lr:.1g}")
-        reference = {"treatment": "nothing", "rate_times": factor}
+    treatment, factor = CURES[secret.fault], 1.0
+    if treatment == RATE:
+        treatment, factor = NOTHING, float(f"{secret.twin.lr / secret.setup.lr:.1g}")
 
     def judge(answer: dict[str, Any], seed: int) -> Verdict:
         chosen, rate_times = answer["treatment"], answer["rate_times"]
@@ -87,33 +102,47 @@ def cure_of(case: Case) -> ui.TargetExercise:
             if name is None:
                 return not_one_of(word, TREATMENTS)
             treatments.append(name)
-        require_range("rate_times", rate_times, 0)
         run = case.treated(treatments, rate_times).run(case.source)
-        cured, why = case.outcome(treatments, rate_times, run)
-        message = f"{charts.ending(run)} The target is {case.target:.1%}. {why}"
-        if cured and secret.fault != HEALTHY:
+        verdict = case.outcome(treatments, rate_times, run)
+        message = (
+            f"Case {case.number}. {charts.ending(run)} The target is {case.target:.1%}. "
+            f"{verdict.message}"
+        )
+        if verdict.passed and secret.fault != HEALTHY:
             message += f" The fault was '{secret.fault}'."
             return Referral("passed", message, lesson=CAUSES[secret.fault].lesson)
-        return Verdict("passed" if cured else "wrong", message)
+        return replace(verdict, message=message)
 
-    return ui.TargetExercise(
-        reference=reference,
+    return Scripted(
+        reference={"treatment": treatment, "rate_times": factor},
         judge=judge,
+        limits={"rate_times": POSITIVE},
         hints=CURE_HINTS,
         lesson=f"The diagnosis is '{secret.fault}'.",
+        code=f"prescription = dict(case={case.number}, {treatment=}, rate_times={factor:g})",
     )
+
+
+@lru_cache(maxsize=1)
+def bundled_case(number: int) -> Case:
+    return Case(number, data.fashion_mnist(size=14))
 
 
 def patient_in(answer: dict[str, Any]) -> Case:
     """The case that an answer is about. A bare number means that case on the bundled pictures."""
     case = answer["case"]
-    return case if isinstance(case, Case) else Case(case, data.fashion_mnist(size=14))
+    if isinstance(case, Case):
+        return case
+    if not isinstance(case, int | np.integer) or isinstance(case, bool) or case < 0:
+        raise BrokenPromise(f"Give case as a whole number from 0 up, such as {FIRST}.")
+    return bundled_case(int(case))
 
 
 # These answers name their own case, so that one exercise can mark every learner's patient.
 FIRST = 20
 diagnosis = ui.TargetExercise(
     reference={"case": FIRST, "fault": deal(FIRST).fault},
+    variable="finding",
     judge=lambda answer, seed: diagnosis_of(patient_in(answer)).check(answer["fault"]),
     hints=[
         "Go down the table of evidence in order, and stop at the first thing that is wrong.",
@@ -123,6 +152,7 @@ diagnosis = ui.TargetExercise(
 )
 cure = ui.TargetExercise(
     reference={"case": FIRST, "treatment": CURES[deal(FIRST).fault], "rate_times": 1},
+    variable="prescription",
     judge=lambda answer, seed: cure_of(patient_in(answer)).check(
         {key: answer[key] for key in ("treatment", "rate_times")}
     ),
@@ -130,52 +160,7 @@ cure = ui.TargetExercise(
     lesson=f"That is case {FIRST}. For another, use `exercises.cure_of(patient).solution()`.",
 )
 
-
-def balanced_accuracy(predicted: Array, labels: Array) -> float:
-    right = predicted == labels
-    return float(np.mean([right[labels == c].mean() for c in np.unique(labels)]))
-
-
-def prediction_cases(rng: np.random.Generator) -> list[dict[str, Any]]:
-    labels = rng.permutation(np.repeat([0, 1, 2], [12, 5, 3]))
-    return [
-        {"predicted": np.array([0, 0, 0, 0]), "labels": np.array([0, 0, 0, 1])},
-        {"predicted": np.array([0, 0, 1, 1]), "labels": np.array([0, 0, 0, 1])},
-        {"predicted": np.where(rng.random(20) < 0.4, 1, labels), "labels": labels},
-    ]
-
-
-balanced = ui.CodeExercise(
-    reference=balanced_accuracy,
-    planted=lambda predicted, labels: balanced_accuracy(labels, predicted),
-    observer=ui.returns("score"),
-    cases=prediction_cases,
-    mistakes=[
-        Mistake(
-            "plain accuracy",
-            "Every example counts alike here, so the common class decides. Score each class on "
-            "its own, and then average the scores.",
-            lambda p, y: np.mean(p == y),
-        ),
-        Mistake(
-            "a class that is never predicted is left out",
-            "That is the class that should score 0. Take the classes from `labels`.",
-            lambda p, y: np.mean([(p == y)[y == c].mean() for c in np.unique(p)]),
-        ),
-        Mistake(
-            "examples are grouped by their prediction",
-            "A class that is never predicted now has no examples, and their mean is NaN. Group "
-            "the examples by their true class.",
-            lambda p, y: np.mean([np.sum((p == y)[p == c]) / np.sum(p == c) for c in np.unique(y)]),
-        ),
-    ],
-    hints=[
-        "Work out by hand what it returns for a network that always answers 0.",
-        "It asks how many of the alarms were real. It should ask how many failures were caught.",
-    ],
-    lesson="The bug grouped examples by what was predicted, so an ignored class went unscored. "
-    "Grouped by their labels, a network that always gives one of C answers scores 1/C.",
-)
+balanced = balance.balanced
 
 MEDALS = {"gold": 0.88, "silver": 0.86, "bronze": 0.82}
 
@@ -184,8 +169,17 @@ def final_score(recipe: Callable[..., Any], dataset: data.Dataset, seed: int) ->
     """Test accuracy of what `recipe` trains. The recipe never sees the test split."""
     model = recipe(dataset.without_test(), seed)
     if not hasattr(model, "predict"):
-        raise TypeError("return a network (such as run.net), or anything else that has .predict")
-    return float(np.mean(model.predict(dataset.test.X) == dataset.test.y))
+        raise BrokenPromise(
+            f"Your recipe's result is of type {type(model).__name__}. "
+            "Return a network, such as `run.net`, or anything else that has `.predict`."
+        )
+    predicted: Array = np.asarray(model.predict(dataset.test.X))
+    if predicted.shape != dataset.test.y.shape:
+        raise BrokenPromise(
+            "The model's `predict` must give one class number for each picture, in the shape "
+            f"{dataset.test.y.shape}, but it gave the shape {predicted.shape}."
+        )
+    return float(np.mean(predicted == dataset.test.y))
 
 
 def judge_recipe(recipe: Callable[..., Any], seed: int) -> Verdict:
@@ -199,18 +193,23 @@ def judge_recipe(recipe: Callable[..., Any], seed: int) -> Verdict:
     return Verdict("wrong", f"{reached} {advice}")
 
 
-class Challenge(ui.TargetExercise):
-    def _solution_code(self) -> str:
-        return "\n\n".join(map(source_of, [recipes.bronze, recipes.silver, recipes.gold]))
-
-
-challenge = Challenge(
+RECIPES = recipes.bronze, recipes.silver, recipes.gold
+challenge = Scripted(
     reference=recipes.bronze,
+    off_limits=RECIPES,
+    code="\n\n".join(
+        [
+            "from course_lib.training import Ensemble\n",
+            *map(as_typed, RECIPES),
+            "recipe = bronze  # or silver, or gold",
+        ]
+    ),
+    seconds=1800,  # an ambitious recipe on a slow laptop
     judge=judge_recipe,
     hints=[
         "Bronze needs only one hidden layer, a sound rate and a few epochs.",
         "For silver, widen it, train for longer, let the rate decay, and add a little dropout.",
         "For gold, share weights (lesson 13), and average two unlike models (lesson 14).",
     ],
-    lesson="One recipe for each medal. `Ensemble` comes from `course_lib.training`.",
+    lesson="One recipe for each medal. The last line chooses which is checked.",
 )

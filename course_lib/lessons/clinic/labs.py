@@ -1,4 +1,4 @@
-"""The lesson's labs, and its map."""
+"""The lesson's labs."""
 
 from collections.abc import Iterator
 
@@ -58,7 +58,7 @@ def treatment_lab(case: Case) -> ui.Lab:
             accuracy.set_history(run, "val_accuracy")
             if run.status == "running":
                 return plots.progress(run)
-            _, verdict = case.outcome([treatment], rate_times, run)
+            verdict = case.outcome([treatment], rate_times, run).message
             return f"{charts.ending(run)} The target is {case.target:.1%}. {verdict}"
 
         return update
