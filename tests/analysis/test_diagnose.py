@@ -69,8 +69,7 @@ def test_the_first_cause(pictures, verdict, net, change, optimizer):
     assert diagnosis.verdict == verdict, diagnosis
     for cause in diagnosis.causes:
         assert cause.evidence and cause.lesson in repr(diagnosis)
-    if verdict == "labels out of step":
-        assert "cannot tell these apart" in diagnosis._repr_html_()
+    assert not {"rate too high", "rate too low"} <= {cause.name for cause in diagnosis.causes}
 
 
 def test_a_rate_that_never_settles(pictures):

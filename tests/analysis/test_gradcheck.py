@@ -188,3 +188,11 @@ def test_the_report_reads_in_a_terminal_and_its_html_is_escaped():
 def test_misuse_is_explained(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call()
+
+
+def test_a_right_network_on_many_kinks_at_once_is_never_a_bug():
+    for seed in range(9):
+        rng, net = np.random.default_rng(seed), nn.mlp([30, 128, 2], batchnorm=True, seed=seed)
+        net.tensors["linear1.W"][:] = 0
+        report = gradcheck_network(net, rng.normal(size=(8, 30)), rng.integers(2, size=8))
+        assert report.verdict == "inconclusive"

@@ -61,6 +61,7 @@ class Baseline:
             rows_of(self.train, folds > 0) if has_spare else self.train, self.held_out, classes
         )
         self.net_on_val = self.net.logits(self.val.X)
+        self.net_on_train = self.net.logits(self.train.X)
         self.net_on_held_out = self.net.logits(self.held_out.X)
 
         train, val = (Split(narrowed(split.X), split.y) for split in (self.train, self.val))

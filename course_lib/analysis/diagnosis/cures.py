@@ -19,9 +19,6 @@ class Trial(NamedTuple):
     subject: str
     outputs: Array | None  # on the validation split; None if the trial diverged
 
-    def beats(self, standing: Standing) -> bool:
-        return self.outputs is not None and standing.is_beaten_by(self.outputs)
-
     def told(self, standing: Standing) -> str:
         if self.outputs is None:
             return f"{self.subject} diverges."
@@ -76,16 +73,18 @@ def raise_rate(probes: Probes) -> Trial:
 
 def best_rate(probes: Probes, stride: float) -> Trial:
     """Multiply the rate by `stride` again and again, until it is cured or gets worse."""
-    trials, recoveries = [], []
-    for factor in (stride**power for power in range(1, 7)):
+    standing, trials, recoveries = probes.standing, [], []
+    for factor in (stride**power for power in range(1, 13 if stride < 1 else 7)):
         outputs = probes.retrain(rate_factor=factor)
         trials.append(Trial(f"At {factor:g} times the rate the run", outputs))
-        recoveries.append(probes.standing.recovery(outputs))
-        is_still_far = probes.standing.record.diverged or (stride < 1 and len(trials) < 3)
-        is_worse = recoveries[-1] < max(0, *recoveries) - 0.25
-        if recoveries[-1] > 0.95 or (is_worse and (max(recoveries) > 0.3 or not is_still_far)):
-            break
-        if stride < 1 and len(trials) >= 4 and not probes.standing.record.diverged:
+        recoveries.append(standing.recovery(outputs))
+        is_past_best = recoveries[-1] < max(0, *recoveries) - 0.25
+        # A rate that is far too high does badly until it has come down a long way.
+        is_still_wild = stride < 1 and (
+            outputs is None or (len(trials) < 3 and max(recoveries) < 0.3)
+        )
+        is_hopeless = stride < 1 and sum(trial.outputs is not None for trial in trials) >= 4
+        if recoveries[-1] > 0.95 or ((is_past_best or is_hopeless) and not is_still_wild):
             break
     return trials[int(np.argmax(recoveries))]
 

@@ -10,7 +10,7 @@ from course_lib.data import Split
 
 CLEAR, FAINT = 3.5, 2.5  # standard errors of signal
 FEW = 5  # a class with fewer examples than this in a split says little about that split
-ENOUGH = 15  # training examples of a class, for a lack of signal to mean something
+ENOUGH = 15  # training examples, below which a class can hardly be learned
 MAX_ROWS, MAX_COLUMNS = 1500, 300  # compared between the splits
 
 
@@ -41,9 +41,9 @@ def labels_out_of_step(record: Record, baseline: Baseline) -> str | None:
         return uneven_labels("validation", val, "training", train)
     train = best(record.train.y, baseline.linear_within_train)
     val = best(record.val.y, baseline.linear_within_val, baseline.linear_on_val)
-    if train.beats(val, 0.15, 3.5) and not shifted_columns(baseline, by_class=False):
-        if signal(baseline.linear_on_val, record.val.y) < FAINT:
-            return uneven_labels("training", train, "validation", val)
+    is_blind = signal(baseline.linear_on_val, record.val.y) < FAINT
+    if is_blind and train.beats(val, 0.15, 3.5) and not shifted_columns(baseline, by_class=False):
+        return uneven_labels("training", train, "validation", val)
     return None
 
 
@@ -61,7 +61,7 @@ def no_signal(record: Record, baseline: Baseline) -> str | None:
 
 
 def labels_in_doubt(record: Record, baseline: Baseline) -> str | None:
-    if common_classes(record).sum() < 2 or training_signal(record, baseline) > FAINT - 1:
+    if common_classes(record).sum() < 2 or training_signal(record, baseline) > FAINT:
         return None
     return "No model ranks unseen training examples better than chance, but they may be too few."
 

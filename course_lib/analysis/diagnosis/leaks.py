@@ -7,49 +7,49 @@ import numpy as np
 from course_lib.analysis.diagnosis.baseline import Baseline
 from course_lib.analysis.diagnosis.data_signs import CLEAR, FEW, class_name, column_name
 from course_lib.analysis.diagnosis.record import Record
-from course_lib.analysis.diagnosis.scores import balanced, separation, signal
+from course_lib.analysis.diagnosis.scores import Score, balanced, separation, signal
 from course_lib.checks import Array
 from course_lib.data import Split
 from course_lib.nn import softmax
 
 Columns = tuple[int, ...]  # one column, or the 0/1 columns of one category
-TELLING = 0.9  # a separation
+TELLING, PERFECT = 0.9, 0.99  # separations
 
 
 def leak(record: Record, baseline: Baseline) -> str | None:
     val = baseline.val
-    labels = np.flatnonzero(np.bincount(val.y) >= FEW)
-    if not len(labels) > 0 or len(np.unique(val.y)) < 2:
+    labels = np.flatnonzero(np.bincount(val.y) >= FEW).tolist()
+    if not labels or len(np.unique(val.y)) < 2:
         return None
     votes = {columns: votes_from(columns, baseline) for columns in candidates(record, baseline)}
     alone = {
         columns: {label: separation(each[:, label], val.y == label) for label in labels}
         for columns, each in votes.items()
     }
+    # The high power lets one class that is given away outweigh several that are hinted at.
     columns = max(alone, key=lambda each: sum(s.value**8 for s in alone[each].values()))
     telling = {label: score for label, score in alone[columns].items() if score.value > TELLING}
     if not telling or len(columns) == val.X.shape[1]:
         return None
 
-    splits = (Split(np.delete(split.X, columns, 1), split.y) for split in (baseline.train, val))
-    others = Baseline(*splits, baseline.classes, record.is_pictures)
+    fewer = [Split(np.delete(split.X, columns, 1), split.y) for split in (baseline.train, val)]
+    others = Baseline(fewer[0], fewer[1], baseline.classes, record.is_pictures)
     outputs = softmax(others.net_on_val), softmax(others.linear_on_val)
     column = baseline.train.X[:, columns[0]]
-    if max(signal(each, val.y) for each in outputs) < CLEAR and not is_counted(column):
+    is_perfect = min(score.value for score in alone[columns].values()) > PERFECT
+    is_alone = max(signal(each, val.y) for each in outputs) < CLEAR
+    if is_alone and not (is_perfect and is_counted(column)):
         return None  # the one measurement that matters, not an id or a copy of the label
-    with_it, without = (
-        max(balanced(each, val.y) for each in (models.net_on_val, models.linear_on_val))
-        for models in (baseline, others)
-    )
-    mends_most_errors = with_it.beats(without, max(0.04, 2 * (1 - with_it.value)), errors=1.5)
-    is_code = np.unique(column, return_counts=True)[1].max() > 0.2 * len(column)
+
+    with_it, without = best_score(baseline), best_score(others)
+    mends_most_errors = with_it.beats(without, max(0.025, 2 * (1 - with_it.value)), errors=1.3)
     for label, score in telling.items():
         rest = max(separation(each[:, label], val.y == label) for each in outputs)
-        # An honest measurement can be very telling too, so it must stand far above the rest.
-        if is_code or score.value > 0.995:
+        picked = val.y[votes[columns][:, label] > 0.5]
+        if is_perfect or (is_code(column) and np.sum(picked == label) > 0.88 * len(picked)):
             is_leak = mends_most_errors or score.beats(rest, max(0.02, 1 - score.value), 1.5)
-        else:
-            is_leak = score.beats(rest, 0.12, 2)
+        else:  # an honest measurement can be very telling too, so ask for more
+            is_leak = score.value > 0.95 and score.beats(rest, 0.12, 2)
         if is_leak:
             name = column_name(record, columns[0])
             name = f"{name.partition('=')[0]}'" if len(columns) > 1 else name
@@ -59,6 +59,11 @@ def leak(record: Record, baseline: Baseline) -> str | None:
                 f"and {without.value:.0%} without."
             )
     return None
+
+
+def best_score(baseline: Baseline) -> Score:
+    outputs = baseline.net_on_val, baseline.linear_on_val
+    return max(balanced(each, baseline.val.y) for each in outputs)
 
 
 def candidates(record: Record, baseline: Baseline) -> list[Columns]:
@@ -84,6 +89,11 @@ def votes_from(columns: Columns, baseline: Baseline) -> Array:
     reach = np.where(right - left < FEW, max(2, round(len(train) ** 0.5 / 2)), 0)
     votes = so_far[np.minimum(right + reach, len(train))] - so_far[np.maximum(left - reach, 0)]
     return votes / votes.sum(axis=1, keepdims=True)
+
+
+def is_code(column: Array) -> bool:
+    """Whether one value fills much of the column, as in a flag or a field that is often blank."""
+    return np.unique(column, return_counts=True)[1].max() > 0.2 * len(column)
 
 
 def is_counted(column: Array) -> bool:

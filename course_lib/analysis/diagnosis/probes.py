@@ -29,7 +29,7 @@ class Probes:
         rate_factor: float | Schedule = 1,
         steps: int | None = None,
     ) -> Array | None:
-        """The validation outputs of the run started again with these changes; None if it diverges."""
+        """The validation outputs of a new start with these changes; None if it diverges."""
         optimizer, data = copy.deepcopy(optimizer or self.run.first_optimizer), data or self.data
         updates = train_steps(
             (net or self.run.first_net).copy(),

@@ -8,6 +8,7 @@ import numpy as np
 from course_lib import nn
 from course_lib.analysis.diagnosis.record import Record, Snapshot, Units
 from course_lib.analysis.gradients import gradcheck_network
+from course_lib.analysis.gradients.forms import nudged
 from course_lib.analysis.layers import layer_stats
 from course_lib.checks import Array
 from course_lib.data import Dataset
@@ -27,7 +28,7 @@ def record_of(run: Run, data: Dataset) -> Record:
     first, last, history = run.first_net, run.last_net, run.history
     X, y = data.train.X[:BATCH], data.train.y[:BATCH]
     gradients = first.unflatten(first.copy().loss_and_grad(X, y)[1])
-    check = gradcheck_network(first, X, y, examples=8)
+    check = gradcheck_network(nudged(first), X, y, examples=8)  # zeros would hide a wrong term
     ratios = next(iter(history.update_ratio.values()), [])
     val_outputs = last.logits(data.val.X)
     return Record(
@@ -39,7 +40,7 @@ def record_of(run: Run, data: Dataset) -> Record:
         is_pictures=data.image_shape is not None,
         first=snapshot(first, X, y),
         last=snapshot(last, X, y),
-        has_gradient=frozenset(name for name in first.weights if gradients[name].any()),
+        gradients={name: float(np.linalg.norm(gradients[name])) for name in first.weights},
         has_moved=not np.array_equal(first.params, last.params),
         ends_linear=ends_linear(first, X),
         gradient_fault=f"The gradient check fails. {check.cause}" * (check.verdict == "bug"),
@@ -63,7 +64,8 @@ def snapshot(net: nn.Network, X: Array, y: Array) -> Snapshot:
         is_rectifier = np.all(layer.slopes[layer.inputs > 0] == 1)  # as ReLU and its kin are
         is_on = layer.inputs > 0 if is_rectifier and not layer.saturated else layer.slopes != 0
         off = np.mean(~is_on.reshape(-1, is_on.shape[-1]).any(axis=0))
-        layers.append(Units(float(off), float(layer.slopes.max()), layer.mean, layer.grad_std))
+        width, steepest = layer.outputs[0].size, float(layer.slopes.max())
+        layers.append(Units(width, float(off), steepest, layer.mean, layer.grad_std))
     weights = {name: W.reshape(-1, W.shape[-1]).astype(float) for name, W in net.weights.items()}
     return Snapshot(weights, layers)
 

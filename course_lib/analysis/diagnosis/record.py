@@ -10,6 +10,7 @@ from course_lib.data import Split
 class Units(NamedTuple):
     """One layer of activations, on a batch of training examples."""
 
+    width: int  # outputs for each example
     off: float  # the share of units that no example switches on
     steepest: float  # the activation's largest slope
     mean: float  # of the outputs
@@ -37,7 +38,7 @@ class Record:
 
     first: Snapshot
     last: Snapshot
-    has_gradient: frozenset[str]  # the weights whose first gradient is not zero
+    gradients: dict[str, float]  # the norm of each weight matrix's first gradient
     has_moved: bool  # whether any parameter has changed at all
     ends_linear: bool  # whether the outputs are the last layer's weighted sums, as they are
     gradient_fault: str  # what a gradient check found wrong, if anything

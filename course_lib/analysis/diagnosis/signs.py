@@ -16,16 +16,18 @@ def wrong_backward(record: Record) -> str | None:
 
 
 def never_moved(record: Record) -> str | None:
-    if record.diverged or not record.losses or not record.has_gradient:
+    if record.diverged or not record.losses or not any(record.gradients.values()):
         return None
     if not record.has_moved:
         return f"After {len(record.losses):,} steps every parameter still has its first value."
-    moves = {
-        name: np.linalg.norm(record.last.weights[name] - W) / np.linalg.norm(W)
-        for name, W in record.first.weights.items()
-    }
-    stuck = [name for name, move in moves.items() if move == 0 and name in record.has_gradient]
-    if stuck and max(moves.values()) > 0.01:
+    first, last, gradients = record.first.weights, record.last.weights, record.gradients
+    moves = {name: np.linalg.norm(last[name] - W) for name, W in first.items()}
+    # Only a gradient as large as that of the freest weights must have outrun rounding.
+    freest = max(moves, key=lambda name: moves[name])
+    stuck = [
+        name for name in moves if not moves[name] and gradients[name] > gradients[freest] / 100
+    ]
+    if stuck and moves[freest] > 0.01 * np.linalg.norm(first[freest]) and gradients[freest]:
         return f"Other weights moved, but not {', '.join(stuck)}, whose gradient is not zero."
     return None
 
@@ -49,6 +51,7 @@ def unscaled_inputs(record: Record) -> str | None:
     uneven |= not record.is_pictures and varying.size > 0 and varying.min() < spread / 30
     if not (uneven or offset > 1.5 * spread or not 0.2 < spread < 4):
         return None
+    means[np.abs(means) < 1e-5 * spreads] = 0  # all that rounding leaves of a centred column
     return (
         f"The inputs' means run from {plain(means.min())} to {plain(means.max())}, and their "
         f"spreads from {plain(spreads.min())} to {plain(spreads.max())}."
@@ -134,7 +137,8 @@ def penalties(record: Record, l2: float, weight_decay: float, keep_prob: float) 
 
 
 def narrow(record: Record, below: int = 32) -> str | None:
-    widths = [W.shape[1] for W in hidden_weights(record)]
+    widths = [layer.width for layer in record.first.layers]
+    widths = widths or [W.shape[1] for W in hidden_weights(record)]
     if not widths:
         return "No layer is hidden."
     return f"A hidden layer has only {min(widths)} unit(s)." if min(widths) < below else None
@@ -157,7 +161,7 @@ def barely_begun(record: Record) -> str | None:
 
 def constant_rate(record: Record) -> str | None:
     is_long_enough = len(record.losses) > 100  # for the noise of the steps to matter
-    if record.diverged or record.rate_falls or not is_long_enough:
+    if record.diverged or record.rate_falls or not is_long_enough or died(record):
         return None
     return "The rate never falls."
 
@@ -193,7 +197,10 @@ def overfitting(record: Record, is_harmed: bool) -> str | None:
     fit = balanced(record.train_outputs, record.train.y)
     score = balanced(record.val_outputs, record.val.y)
     lowest, last = np.nanmin(record.val_losses), record.val_losses[-1]
-    if not (fit.beats(score, 0.05, 2) and loss(record.train_outputs, record.train.y) < 0.6 * last):
+    is_fitted = loss(record.train_outputs, record.train.y) < min(
+        0.6 * last, math.log(len(record.classes))
+    )
+    if not (is_fitted and fit.beats(score, 0.05, 2)):
         return None
     has_turned = last > 1.5 * lowest + 0.1
     is_memorised = fit.value > 0.99 and fit.beats(score, 0.15, 3)

@@ -7,7 +7,7 @@ from course_lib.analysis.diagnosis.record import Record
 from course_lib.analysis.diagnosis.scores import balanced, loss, recalls
 from course_lib.checks import Array
 
-LEAST_MARGIN = 0.04  # a smaller shortfall in accuracy is not a sickness
+LEAST_MARGIN = 0.05  # a smaller shortfall in accuracy is not a sickness
 RARE = 0.4  # of the commonest class's count
 
 
@@ -30,10 +30,17 @@ class Standing:
         self.chance, self.bar = 1 / len(np.unique(labels)), self.score_of(best)
         self.score = self.chance if record.diverged else self.score_of(record.val_outputs)
 
-        self.guessing_loss = float(-self.log_shares[labels].mean())
+        self.guessing_loss = -self.log_shares[labels].mean()
         self.best_loss = min(loss(each, labels) for each in rivals)
         self.loss = loss(record.val_outputs, labels)
-        self.falls_short = record.diverged or self.is_beaten_by(best) or self._is_half_trained()
+        self.training_loss = loss(record.train_outputs, record.train.y)
+        self.is_behind = self.is_beaten_by(best)
+        # A lag that the training split does not share is more often luck, so ask for more.
+        lags_in_training = not self.training_loss < 1.05 * loss(
+            baseline.net_on_train, record.train.y
+        )
+        is_short = self.is_beaten_by(best, errors=2 if lags_in_training else 3)
+        self.falls_short = record.diverged or is_short or self._is_half_trained()
 
     def fair(self, outputs: Array) -> Array:
         return outputs - self.log_shares if self.allows_for_rarity else outputs
@@ -41,18 +48,23 @@ class Standing:
     def score_of(self, outputs: Array) -> float:
         return balanced(self.fair(outputs), self.record.val.y).value
 
-    def is_beaten_by(self, outputs: Array) -> bool:
-        """By the margin, and by two standard errors of a comparison on the same examples."""
+    def is_beaten_by(self, outputs: Array, errors: float = 2, margin: float = LEAST_MARGIN) -> bool:
+        """By the margin, and by this many standard errors of a comparison on the same examples."""
         labels, both = self.record.val.y, (outputs, self.record.val_outputs)
         theirs, ours = (self.fair(each).argmax(axis=1) == labels for each in both)
         luck = np.linalg.norm(self.chance / np.bincount(labels)[labels[ours != theirs]])
-        return bool(self.score_of(outputs) - self.score > max(LEAST_MARGIN, 2 * luck))
+        return bool(self.score_of(outputs) - self.score > max(margin, errors * luck))
+
+    def is_surer(self, outputs: Array) -> bool:
+        """Whether these outputs score a little higher, and have a much lower loss."""
+        gain = self.loss - loss(outputs, self.record.val.y)
+        room = max(self.guessing_loss - self.best_loss, 0.1)
+        return gain > 0.3 * room and self.score_of(outputs) > self.score + 0.015
 
     def _is_half_trained(self) -> bool:
         """A small validation split can hide a shortfall that the loss shows plainly."""
-        record, room = self.record, self.guessing_loss - self.best_loss
-        training_loss = loss(record.train_outputs, record.train.y)
-        left = (min(self.loss, training_loss) - self.best_loss) / room
+        room = self.guessing_loss - self.best_loss
+        left = (min(self.loss, self.training_loss) - self.best_loss) / room
         gap = self.bar - self.score
         return room > 0.03 and (left > 0.55 or (left > 0.3 and gap > 0.03))
 
@@ -66,7 +78,7 @@ class Standing:
         """Whether the run does so well on its training data that more training cannot help."""
         record = self.record
         fit = balanced(record.train_outputs, record.train.y).value
-        is_sure = loss(record.train_outputs, record.train.y) < self.best_loss
+        is_sure = self.training_loss < self.best_loss
         return not record.diverged and is_sure and fit > min(self.bar + 0.1, 0.97)
 
     def recovery(self, outputs: Array | None) -> float:

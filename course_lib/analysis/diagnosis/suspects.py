@@ -16,7 +16,7 @@ WORTH_LISTING = 0.3
 
 def visible(recovery: float) -> float:
     """A fault that can be seen ranks first if its cure works, since a new rate masks many."""
-    return max(min(3 * recovery, 1 + recovery), 0.35)
+    return max(min(4 * recovery, 1.1 + recovery), 0.35)
 
 
 def hidden(recovery: float) -> float:
@@ -60,30 +60,40 @@ SUSPECTS = [
     Suspect("hard to optimise", signs.deep, cures.use_plain_net, commonplace),
 ]
 UNDERFITTING = {"rate too low", "too few steps", "model too small"}
-OPPOSITES = {"rate too high": "rate too low", "rate too low": "rate too high"}
+OPPOSITES = {"rate too high", "rate too low"}
 
 
 def examine(probes: Probes) -> list[Cause]:
-    """Try the cure for each sign that shows.
-
-    A run that keeps up with the plain models may still be far from its own best. So its visible
-    faults and its rate's decay are tried too, and count if the cure clearly beats the run.
-    """
-    standing, found = probes.standing, {}
-    cleared = UNDERFITTING if standing.fits_its_data else set()
+    """The causes whose signs show and whose cures help. Of two opposites, only the likelier."""
+    found: dict[str, Cause] = {}
     with progress_bar(len(SUSPECTS), "suspects") as bar:
-        for name, sign, cure, rank in SUSPECTS:
-            is_open = standing.falls_short or rank in (visible, gentle)
-            if is_open and name not in {*found, *cleared}:
-                if (evidence := sign(standing.record)) is not None:
-                    trial = cure(probes)
-                    if standing.falls_short or trial.beats(standing):
-                        words = f"{evidence} {trial.told(standing)}".strip()
-                        found[name] = Cause(name, words, rank(standing.recovery(trial.outputs)))
+        for suspect in SUSPECTS:
+            if suspect.name not in found and (cause := try_out(suspect, probes)):
+                found[cause.name] = cause
             bar.update()
+    if found.keys() >= OPPOSITES:
+        del found[min(sorted(OPPOSITES), key=lambda name: found[name].score)]
+    return [cause for cause in found.values() if cause.score > WORTH_LISTING]
 
-    causes: dict[str, Cause] = {}
-    for cause in sorted(found.values(), key=lambda cause: -cause.score):
-        if cause.score > WORTH_LISTING and OPPOSITES.get(cause.name) not in causes:
-            causes[cause.name] = cause
-    return list(causes.values())
+
+def try_out(suspect: Suspect, probes: Probes) -> Cause | None:
+    """A run that keeps up with the plain models may still be far from its own best.
+
+    So its visible faults and its rate's decay are tried too, and count if the cure beats the run.
+    """
+    standing = probes.standing
+    if not (standing.falls_short or suspect.rank in (visible, gentle)):
+        return None
+    if suspect.name in UNDERFITTING and standing.fits_its_data:
+        return None
+    if (evidence := suspect.sign(standing.record)) is None:
+        return None
+    trial = suspect.cure(probes)
+    outputs, leeway = trial.outputs, (1, 0.03) if suspect.rank is visible else ()
+    helps = outputs is not None and (
+        standing.is_beaten_by(outputs, *leeway) or standing.is_surer(outputs)
+    )
+    if not (standing.falls_short or helps):
+        return None
+    score = suspect.rank(standing.recovery(outputs))
+    return Cause(suspect.name, f"{evidence} {trial.told(standing)}".strip(), score)

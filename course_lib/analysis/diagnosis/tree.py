@@ -13,8 +13,9 @@ from course_lib.analysis.diagnosis.standing import Standing
 from course_lib.analysis.diagnosis.suspects import examine
 from course_lib.training import Run, blas_threads
 
-# Scores of causes that no cure is tried for. A visible fault that its cure mends has 1.5 to 2.2.
-CERTAIN, LIKELY, POSSIBLE, SYMPTOM = 3.0, 1.45, 0.9, 0.4
+# Scores of causes that no cure is tried for. A visible fault that its cure mends has 1.6 to 2.3.
+CERTAIN, LIKELY, POSSIBLE, SYMPTOM = 3.0, 1.45, 0.6, 0.4
+NO_SIGNAL = "labels out of step", "uninformative inputs"
 
 
 def diagnose(run: Run) -> Diagnosis:
@@ -34,7 +35,7 @@ def diagnose(run: Run) -> Diagnosis:
         if not causes:
             causes = examine(Probes(run, data, standing)) + uncured(standing)
             causes = causes or unexplained(standing)
-    summary = f"{standing} {'' if causes else signs.train_and_val(record)}".strip()
+        summary = f"{standing} {'' if causes else signs.train_and_val(record)}".strip()
     return Diagnosis(summary, tuple(sorted(causes, key=lambda cause: -cause.score)))
 
 
@@ -62,23 +63,22 @@ def unusable_data(record: Record, baseline: Baseline) -> list[Cause]:
     return []
 
 
-NO_SIGNAL = "labels out of step", "uninformative inputs"
-
-
 def uncured(standing: Standing) -> list[Cause]:
     """Causes that are known by their signs alone."""
     record, baseline, causes = standing.record, standing.baseline, []
     if record.diverged:
         return []
     if rare := data_signs.rare_class(record):
-        label, evidence = rare
-        is_all = standing.allows_for_rarity or data_signs.others_keep_up(record, baseline, label)
-        causes.append(Cause("rare class", evidence, LIKELY + 0.02 if is_all else POSSIBLE))
-    is_harmed = standing.falls_short or data_signs.more_data_helps(record, baseline)
+        label, words = rare
+        ranks_well = standing.allows_for_rarity and standing.score > standing.chance + 0.02
+        is_scant = record.class_counts[label] < data_signs.ENOUGH
+        is_all = ranks_well or is_scant or data_signs.others_keep_up(record, baseline, label)
+        causes.append(Cause("rare class", words, LIKELY + 0.02 if is_all else POSSIBLE))
+    is_harmed = standing.is_behind or data_signs.more_data_helps(record, baseline)
     if evidence := signs.overfitting(record, is_harmed):
         causes.append(Cause("overfitting", evidence, LIKELY - 0.1))
-    if evidence := data_signs.labels_in_doubt(record, baseline):
-        causes.append(Cause("labels out of step", evidence, LIKELY - 0.12))
+        if evidence := data_signs.labels_in_doubt(record, baseline):
+            causes.append(Cause("labels out of step", evidence, LIKELY - 0.12))
     if standing.falls_short and (evidence := signs.died(record)):
         causes.append(Cause("dead ReLUs", evidence, SYMPTOM))
     return causes

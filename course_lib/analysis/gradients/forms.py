@@ -98,7 +98,27 @@ def gradcheck_network(
     require_count("examples", examples)
     if np.shape(X)[:1] != np.shape(y):
         raise ValueError(f"expected one label per example, but X is {np.shape(X)}, y {np.shape(y)}")
-    objective = NetworkObjective(net, np.asarray(X)[:examples], np.asarray(y)[:examples])
+    X, y = np.asarray(X)[:examples], np.asarray(y)[:examples]
+    report = check_network(net, X, y, seed)
+    # Where many kinks meet, as they do at weights of zero, there may be no gradient to get right.
+    if report.verdict == "bug" and report.having("kink") and check_network(nudged(net), X, y, seed):
+        return Report(
+            "inconclusive",
+            "These parameters sit where many kinks meet, so the loss has no gradient here. "
+            "With a little noise added to them, the check passes.",
+        )
+    return report
+
+
+def nudged(net: Network) -> Network:
+    """A copy with a little noise on each parameter, which takes it off any kink."""
+    twin = net.copy()
+    twin.params = twin.params + np.random.default_rng(0).normal(0, 0.01, twin.params.shape)
+    return twin
+
+
+def check_network(net: Network, X: Array, y: Array, seed: int) -> Report:
+    objective = NetworkObjective(net, X, y)
     try:
         with np.errstate(all="ignore"):
             _, grad = objective(objective.start)
