@@ -8,7 +8,7 @@ from course_lib.lessons.initialization import exercises, experiments, labs
 
 
 def legacy(n, m, rng):
-    return np.random.RandomState(1).randn(n, m) / np.sqrt(n / 2)
+    return np.random.RandomState(rng.integers(1000)).randn(n, m) / np.sqrt(n / 2)
 
 
 def coin(n, m, rng):

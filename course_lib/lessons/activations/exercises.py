@@ -2,17 +2,19 @@
 
 from collections import deque
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from course_lib import data, nn, ui
 from course_lib.checks import Array
-from course_lib.lessons.activations import experiments, mistakes
+from course_lib.lessons.activations import experiments, mistakes, signs
 from course_lib.lessons.activations.experiments import CLASSICS, Lane
 from course_lib.nn.kernel import Kernel, Output
 from course_lib.ui import Move, Verdict
 from course_lib.ui.behaviour import Case, forward_pass
+from course_lib.ui.probing import ProbedExercise
 
 
 def cases(rng: np.random.Generator) -> list[Case]:
@@ -44,12 +46,13 @@ def relu(x: Array) -> Output:
     return y, backward
 
 
-write_relu = ui.CodeExercise(
+write_relu = ProbedExercise(
     reference=relu,
     off_limits=[nn.relu],
     observer=watch_kink,
     cases=cases,
     mistakes=mistakes.RELU,
+    signs=partial(signs.of_ramp, leak=0),
     hints=[
         "Copy the shape of `square` above. `np.maximum` compares entry by entry; Python's own "
         "`max` and `if` do not work on arrays.",
@@ -77,13 +80,14 @@ def planted_leaky_relu(x: Array) -> Output:
     return y, backward
 
 
-leaky_bug = ui.CodeExercise(
+leaky_bug = ProbedExercise(
     reference=leaky_relu,
     off_limits=[nn.leaky_relu],
     planted=planted_leaky_relu,
     observer=watch_kink,
     cases=cases,
     mistakes=mistakes.LEAKY_RELU,
+    signs=partial(signs.of_ramp, leak=0.01),
     hints=[
         "The forward pass is right. What should the slope at x = -2 depend on?",
         "`backward` can still see `x`. Which array should `np.where` be testing?",
@@ -167,12 +171,13 @@ def silu(x: Array) -> Output:
     return x * s, backward
 
 
-write_silu = ui.CodeExercise(
+write_silu = ProbedExercise(
     reference=silu,
     observer=ui.forward_and_backward("dx"),
     cases=cases,
     tolerance=1e-3,  # where the slope crosses 0, float32 keeps few of its digits
     mistakes=mistakes.SILU,
+    signs=signs.of_silu,
     hints=[
         "`s, _ = nn.sigmoid(x)` gives the sigmoid, and its slope is `s * (1 - s)`.",
         "By the product rule, the slope of x * s is 1 * s + x * (the slope of s).",

@@ -9,10 +9,11 @@ import numpy as np
 
 from course_lib import data, finish, nn, ui
 from course_lib.checks import Array
-from course_lib.lessons.babysitting import experiments, mistakes
+from course_lib.lessons.babysitting import experiments, mistakes, signs
 from course_lib.lessons.babysitting.experiments import GAP_STEPS
 from course_lib.ui import Move, Verdict
 from course_lib.ui.behaviour import Case
+from course_lib.ui.probing import ProbedExercise
 
 
 def cross_entropy(probs: Array, labels: Array) -> float:
@@ -28,12 +29,13 @@ def loss_cases(rng: np.random.Generator) -> list[Case]:
     ]
 
 
-loss = ui.CodeExercise(
+loss = ProbedExercise(
     reference=cross_entropy,
     off_limits=[nn.softmax_cross_entropy],
     observer=ui.returns("loss"),
     cases=loss_cases,
     mistakes=mistakes.LOSS,
+    signs=signs.of_loss,
     hints=[
         "First collect one number from each row: the probability that it gave to its own label.",
         "`probs[[0, 1], [2, 0]]` is `[probs[0, 2], probs[1, 0]]`.",
@@ -51,6 +53,7 @@ def planted_shuffle(X: Array, y: Array, rng: np.random.Generator) -> tuple[Array
     return rng.permutation(X), rng.permutation(y)
 
 
+ROWS = np.arange(16.0).reshape(8, 2)
 SHUFFLES = 150  # so many that a fair shuffle of 8 rows fails less than once in a million checks
 
 
@@ -83,12 +86,13 @@ def watch_shuffle(shuffle: Callable[..., Any], X: Array, y: Array) -> dict[str, 
     }
 
 
-shuffle_bug = ui.CodeExercise(
+shuffle_bug = ProbedExercise(
     reference=shuffled,
     planted=planted_shuffle,
     observer=watch_shuffle,
-    cases=lambda rng: [{"X": np.arange(16.0).reshape(8, 2), "y": rng.permutation(8) % 5}],
+    cases=lambda rng: [{"X": ROWS, "y": rng.permutation(8) % 5}],
     mistakes=mistakes.SHUFFLE,
+    signs=lambda answer: signs.of_shuffles(watch_shuffle(answer, ROWS.copy(), np.arange(8) % 5)),
     hints=[
         "How many random orders does the function draw, and how many should it?",
         "`rng.permutation(n)` gives the numbers 0 to n - 1 in a random order. Use them as indices.",
@@ -116,6 +120,7 @@ def stop_cases(rng: np.random.Generator) -> list[Case]:
         [2.3],
         [2.3, 7.5],
         [2.3, 6.0],
+        [2.3, 500.0],
         [2.3, math.inf],
         [2.3, math.nan],
         [0.7, 2.5],
@@ -131,11 +136,12 @@ def stop_cases(rng: np.random.Generator) -> list[Case]:
     return [{"losses": losses} for losses in histories]
 
 
-stop_rule = ui.CodeExercise(
+stop_rule = ProbedExercise(
     reference=should_stop,
     observer=watch_rule,
     cases=stop_cases,
     mistakes=mistakes.STOP,
+    signs=signs.of_stop_rule,
     hints=[
         "You need only `losses[0]` and `losses[-1]`.",
         "Try `float('nan') > 7` and `float('nan') < 7` in a cell.",
@@ -211,9 +217,14 @@ mysteries = ui.ChoiceExercise(
     reference={"A": "labels", "B": "rate too low", "C": "L2"},
     choices=("labels", "rate too low", "rate too high", "L2", "overfitting"),
     clues={
-        "A": "If its three numbers are all fine, look at its pictures and their labels.",
-        "B": "Look at its update ratio.",
-        "C": "Look at its first loss. That comes before any step, so the rate cannot affect it.",
+        "A": "Its first loss clears the penalty, and its update ratio clears the rate. Memorising "
+        "20 examples is no sign of overfitting: any sound network does it. Look at its pictures "
+        "and their labels.",
+        "B": "It cannot even memorise 20 examples with L2 off, which neither wrong labels nor "
+        "overfitting would prevent. Look at its update ratio. Did its loss ever jump, as it does "
+        "when long steps kill the units?",
+        "C": "Look at its first loss. That comes before any step, so neither the rate nor "
+        "overfitting can affect it, and wrong labels would leave it near ln 10.",
     },
     lesson="A had shuffled labels: its numbers are fine, so only the pictures give it away. B had "
     "a rate of 1e-7: its updates are a hundred-millionth of its weights. C had an L2 strength of "

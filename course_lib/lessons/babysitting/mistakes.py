@@ -143,8 +143,8 @@ SHUFFLE = [
         lambda X, y, rng: (X[rng.permutation(len(y))], y),
     ),
     Mistake(
-        "only the labels move",
-        "The rows stay where they were, so they lose their labels.",
+        "the rows are not shuffled with their labels",
+        "The rows come back in the same order on every call, and the labels in another one.",
         lambda X, y, rng: (X, rng.permutation(y)),
     ),
     Mistake(

@@ -1,6 +1,7 @@
 """Judging a dropout kernel by its statistics, so that any right way to draw a mask passes."""
 
 from functools import partial
+from statistics import NormalDist
 
 import numpy as np
 
@@ -25,6 +26,8 @@ ADVICE = {
     "decides for the whole of `x`. Each entry needs its own.",
     "the wrong share is kept": "Each entry should survive with probability `keep_prob`. That "
     "takes one comparison of `keep_prob` with a number that is uniform between 0 and 1.",
+    "the random numbers are not uniform": "That is the share of a bell curve that lies to one side "
+    "of `keep_prob`. `rng.random` gives numbers that are uniform between 0 and 1.",
     "one mask is shared by all rows": "Every example in the batch loses the same units, as "
     "happens when one row of random numbers is broadcast over them all.",
     "whole examples are dropped": "Each row is kept or lost as a whole. Draw one random number "
@@ -136,6 +139,9 @@ def check_mask(call: Kernel, x: Array, kept: Array, keep_prob: float) -> None:
     if abs(share - (1 - keep_prob)) < SLACK:
         raise Fault("keep and drop are swapped", measured)
     if abs(share - keep_prob) > SLACK:
+        below = NormalDist().cdf(keep_prob)
+        if min(abs(share - below), abs(share - (1 - below))) < SLACK / 2:
+            raise Fault("the random numbers are not uniform", measured)
         raise Fault("the wrong share is kept", measured)
 
 

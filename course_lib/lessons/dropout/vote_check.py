@@ -1,5 +1,7 @@
 """Judging a vote by its statistics, so that any right way to collect the passes will do."""
 
+import copy
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -7,6 +9,7 @@ import numpy as np
 
 from course_lib import nn, ui
 from course_lib.checks import Array
+from course_lib.nn.kernel import Output
 from course_lib.ui.errors import describe
 
 ROWS, CLASSES = 12, 3
@@ -25,7 +28,7 @@ ADVICE = {
     "the passes and the divisor differ": "All the rows add up to the same number, but not to 1. "
     "Add up exactly `masks` arrays of probabilities, and divide by `masks`.",
     "not probabilities": "Each row should be at least 0 and add up to 1, as the mean of several "
-    "results of `nn.softmax(logits)` does.",
+    "results of `nn.softmax(logits)` does. A total starts at 0, and a softmax runs along a row.",
     "evaluation mode": "The result is the whole network's. Masks are drawn only by "
     "`net.forward(X, training=True)`.",
     "only the winners are counted": "Each pass gives its whole vote to one class. The task is to "
@@ -36,10 +39,23 @@ ADVICE = {
     "passes does. Count the passes, and give each the same weight.",
     "the logits are averaged": "The result is the softmax of the mean or the sum of the logits. "
     "Apply softmax to each pass, then average. The lab below shows why it matters.",
-    "softmax is applied twice": "The result is too even, as happens when probabilities go "
+    "softmax is applied twice": "The result is what comes of putting probabilities "
     "through softmax again. A mean of probabilities already adds up to 1.",
-    "another average": "Take the plain mean of `nn.softmax(logits)` over the passes.",
+    "softmax is missing": "The result is the mean or the sum of the logits. `net.forward` gives "
+    "scores, and `nn.softmax` turns each pass's scores into probabilities.",
+    "another average": "Take the plain mean of `nn.softmax(logits)` over all the passes, each "
+    "with the same weight.",
 }
+
+WRONG_AVERAGES: list[tuple[str, Callable[[Array], Array]]] = [  # of one picture's logits
+    ("softmax is missing", lambda z: z.mean(axis=0)),
+    ("softmax is missing", lambda z: z.sum(axis=0)),
+    ("the logits are averaged", lambda z: nn.softmax(z.mean(axis=0))),
+    ("the logits are averaged", lambda z: nn.softmax(z.sum(axis=0))),
+    ("softmax is applied twice", lambda z: nn.softmax(nn.softmax(z).mean(axis=0))),
+    ("softmax is applied twice", lambda z: nn.softmax(nn.softmax(z).sum(axis=0))),
+    ("softmax is applied twice", lambda z: nn.softmax(nn.softmax(z)).mean(axis=0)),
+]
 
 
 def fault(name: str, evidence: str = "") -> ui.Verdict:
@@ -62,6 +78,9 @@ def find_fault(vote: Callable[..., Any], seed: int) -> ui.Verdict | None:
         if any(words in str(error) for words in PAIR_ERRORS):
             return fault("a pair and an array are mixed up", describe(error))
         raise
+    votes, passes = watched_vote(vote, net, X)
+    if name := known_average(votes, passes):
+        return fault(name, f"With masks={FEW}, the first rows are:\n{first[:3].round(3)}")
     if (problem := fault_in_form(first, net.predict_proba(X))) is not None:
         return problem
 
@@ -75,17 +94,19 @@ def find_fault(vote: Callable[..., Any], seed: int) -> ui.Verdict | None:
     few = ask(copies, FEW)
     if np.allclose(FEW * few, np.round(FEW * few), atol=1e-4):
         return fault("only the winners are counted", f"With masks={FEW}:\n{first[:3].round(3)}")
-    many = np.array([ask(X, MANY), ask(X, MANY)])  # two, since one may match an average by luck
+    many = ask(X, MANY)
     expected = nn.softmax(logits).mean(axis=0)
-    errors = np.abs(many[0] - expected).max(axis=1)
+    errors = np.abs(many - expected).max(axis=1)
     is_off, row = errors.max() > 0.08, errors.argmax()  # five standard errors or more
-    worst = f"With masks={MANY}, a row is {many[0, row].round(2)}, not {expected[row].round(2)}."
-    if is_off and (name := known_average(many, logits)):
-        return fault(name, worst)
+    worst = f"With masks={MANY}, a row is {many[row].round(2)}, not {expected[row].round(2)}."
     for masks, votes in (FEW, few), (1, ask(copies, 1)), (6, ask(copies, 6)):
         counted = passes_in(votes)
         if not abs(counted / masks - 1) < 0.16:
-            name = "one pass only" if abs(counted - 1) < 0.16 else "the wrong number of passes"
+            name = "the wrong number of passes"
+            if abs(counted - 1) < 0.16:
+                name = "one pass only"
+            elif masks == FEW == len(passes[0]):
+                name = "another average"
             return fault(name, f"With masks={masks}, it varies like a mean of {counted:.1f}.")
     return fault("another average", worst) if is_off else None
 
@@ -106,16 +127,29 @@ def fault_in_form(votes: Array, whole_network: Array) -> ui.Verdict | None:
     return None
 
 
-def known_average(votes: Array, logits: Array) -> str | None:
-    """The wrong average of the passes `logits` that each of `votes` is, if it is a known one."""
-    probabilities = nn.softmax(logits)
-    candidates = [
-        ("the logits are averaged", nn.softmax(logits.mean(axis=0))),
-        ("the logits are averaged", nn.softmax(MANY * logits.mean(axis=0))),
-        ("softmax is applied twice", nn.softmax(probabilities.mean(axis=0))),
-        ("softmax is applied twice", nn.softmax(probabilities).mean(axis=0)),
-    ]
-    for name, average in candidates:
-        if np.mean(np.abs(votes - average).max(axis=-1) < 0.05) > 0.8:  # near-ties go either way
+def watched_vote(vote: Callable[..., Any], net: nn.Network, X: Array) -> tuple[Array, list[Array]]:
+    """A vote of FEW masks, and for each row of X the logits of the passes that were made for it."""
+    passes: dict[bytes, list[Array]] = defaultdict(list)
+
+    def recording(X: Array, training: bool = False) -> Output:
+        logits, backward = net.forward(X, training)
+        if training:
+            rows = np.asarray(X, np.float32).reshape(-1, np.shape(X)[-1])
+            for row, scores in zip(rows, logits.reshape(-1, CLASSES), strict=True):
+                passes[row.tobytes()].append(scores.copy())
+        return logits, backward
+
+    watched = copy.copy(net)
+    vars(watched)["forward"] = recording
+    votes = np.asarray(vote(watched, X.copy(), FEW))
+    return votes, [np.array(passes[row.tobytes()]) for row in X.astype(np.float32)]
+
+
+def known_average(votes: Array, passes: list[Array]) -> str | None:
+    """The known wrong way, if any, in which `votes` combines the very passes that it made."""
+    if votes.shape != (ROWS, CLASSES) or min(map(len, passes)) < 2:
+        return None
+    for name, average in WRONG_AVERAGES:
+        if np.allclose(votes, [average(logits) for logits in passes], atol=1e-5):
             return name
     return None

@@ -12,16 +12,15 @@ from course_lib.ui import Mistake, Verdict
 
 Formula = Callable[[int, int], float]  # a spread, from the fan-in and the fan-out
 
-SHAPES = (400, 100), (150, 600)  # oblong, so that fan-in, fan-out and their mean all differ
+SHAPES = (400, 100), (120, 840)  # oblong in two ways, so that formulas of the fans all differ
 TOLERANCE = 0.03  # on the spread: over six standard errors for the smaller layer
 ALIKE = 0.2  # the likeness of unrelated columns is about 0.08
 
-WRONG_SIZE = "The weights are unrelated and their mean is 0, so only their size is left to mend."
 ADVICE = {
     "the weights are not all finite": "Some are NaN or infinite, as comes of dividing by 0 or of "
     "the root of a negative number.",
     "every weight is 0": "That happens when zeros are multiplied by the random numbers, when the "
-    "draw never reaches the array that is returned, or when the spread is 0.",
+    "draw never reaches the array that is returned, or when the spread is 0, as `//` can make it.",
     "every weight is the same number": "That happens when one number is drawn and copied "
     "everywhere, or when the spread is 0: `rng.normal` takes the mean first, then the spread.",
     "the units are copies": "Every column holds the same numbers, so every unit gives the same "
@@ -32,16 +31,34 @@ ADVICE = {
     "column of numbers is added to them all. Every weight needs a draw of its own, and no more.",
     "the spread is 1 and the mean is not 0": "That happens with `rng.normal(s, size=...)`, which "
     "takes `s` for the mean. The order is `rng.normal(mean, spread, size)`.",
-    "the weights are not centred on 0": "They add up where they should cancel. `rng.random` "
-    "draws from 0 to 1, `rng.uniform(a, b)` from a to b, and `rng.normal` takes the mean first.",
+    "the negative weights are cut off": "Half of the weights are exactly 0. The ReLU acts on the "
+    "layer's sums, not on its weights, which need both signs.",
+    "every layer gets the same numbers": "Two calls gave the very same weights, as happens with a "
+    "generator that is seeded afresh in each call. Draw from the `rng` that you are given.",
+    "the weights are not centred on 0": "They add up where they should cancel, so they need "
+    "both signs equally. `rng.random` draws from 0 to 1, `rng.uniform(a, b)` from a to b, and "
+    "`rng.normal` takes the mean first.",
     "the weights are not uniform": "All values between two limits should be equally likely. "
     "Other shapes would train, but the task is to find the limit for `rng.uniform`.",
     "the weights are not scaled": "Their spread is 1 in every layer, as it is in a draw that is "
     "given no spread, or is given it in the place of the mean.",
     "the spread ignores the layer's size": "Both layers got the same spread. It has to be worked "
     "out from the layer's shape.",
-    "the spread is too small": WRONG_SIZE,
-    "the spread is too large": WRONG_SIZE,
+    "the spread depends on the layer's size": "This task asks for one spread, whatever the fans.",
+    "the spread grows with a fan": "A larger layer needs smaller weights. Each fan in the formula "
+    "belongs under the line, and a sum there needs brackets: `a / b + c` divides by b alone.",
+    "the fan-in is left out": "The spread stays the same when `fan_in` changes. It counts the "
+    "terms in each unit's sum, so it belongs in the formula.",
+    "the fan-out is left out": "The spread stays the same when `fan_out` changes. This variance "
+    "needs the sum of both fans.",
+    "it depends on the fan-out": "To keep the forward signal in any layer, count only the terms "
+    "in each unit's sum: `fan_in`.",
+    "the spread falls too fast": "Four times the fans should halve the spread, and yours falls "
+    "further, as happens when a square root is missing or the fans are multiplied together.",
+    "the spread falls too slowly": "Four times the fans should halve the spread, and yours falls "
+    "less, as happens when the root is taken twice, or a number is added to the spread.",
+    "the fans are combined wrongly": "The spread is off by different factors in different layers. "
+    "Check where each fan stands in the formula, and the brackets.",
 }
 
 
@@ -72,20 +89,57 @@ class WeightCheck:
             return all(abs(W.std() / formula(*W.shape) - 1) < TOLERANCE for W in layers)
 
         if has_spread(self.spread):
+            rng = np.random.default_rng(seed)
+            if np.array_equal(draw(init, *SHAPES[0], rng), draw(init, *SHAPES[0], rng)):
+                name = "every layer gets the same numbers"
+                return Verdict("wrong", ADVICE[name], evidence, name)
             return Verdict("passed", self.lesson)
         wanted = [self.spread(*shape) for shape in SHAPES]
         evidence += f"\nThe spreads should be {wanted[0]:.3g} and {wanted[1]:.3g}."
         for mistake in self.mistakes:
             if any(map(has_spread, mistake.versions)):
                 return Verdict("wrong", mistake.advice, evidence, mistake.name)
-        errors = [np.log(W.std() / self.spread(*W.shape)) for W in layers]
+        factor = layers[0].std() / wanted[0]
         if has_spread(lambda n, m: 1):
             name = "the weights are not scaled"
         elif wanted[0] != wanted[1] and has_spread(lambda n, m: layers[0].std()):
             name = "the spread ignores the layer's size"
+        elif has_spread(lambda n, m: factor * self.spread(n, m)):
+            advice = (
+                f"In both layers the spread is {factor:.2g} times what it should be, and the "
+                f"variance {factor**2:.2g} times, so a constant is wrong. Under a root, a number "
+                "scales the variance; outside it, the spread. Uniform numbers from -a to a have "
+                "variance a² / 3."
+            )
+            name = f"the spread is too {'large' if factor > 1 else 'small'}"
+            return Verdict("wrong", advice, evidence, name)
         else:
-            name = f"the spread is too {'large' if max(errors, key=abs) > 0 else 'small'}"
+            rng = np.random.default_rng(seed)
+            name = flaw_in_the_formula(lambda n, m: draw(init, n, m, rng).std(), self.spread)
         return Verdict("wrong", ADVICE[name], evidence, name)
+
+
+def flaw_in_the_formula(yours: Formula, ours: Formula) -> str:
+    """What is wrong with the way in which a spread follows the fans."""
+
+    def responses(spread: Formula) -> Array:
+        """Its relative change with four times the fan-in, the fan-out, and both."""
+        larger = [spread(600, 150), spread(150, 600), spread(600, 600)]
+        return np.array(larger) / spread(150, 150) - 1
+
+    got, wanted = responses(yours), responses(ours)
+    moves, should_move = np.abs(got) > 2 * TOLERANCE, wanted != 0
+    faults = {
+        "the spread depends on the layer's size": not should_move.any(),
+        "the spread grows with a fan": got.max() > 2 * TOLERANCE,
+        "it depends on the fan-out": moves[1] and not should_move[1],
+        "the fan-in is left out": not moves[0] and moves[1],
+        "the fan-out is left out": should_move[1] and not moves[1] and moves[0],
+        "the spread falls too fast": got[2] < wanted[2] - TOLERANCE,
+        "the spread falls too slowly": got[2] > wanted[2] + TOLERANCE,
+    }
+    found = (name for name, is_there in faults.items() if is_there)
+    return next(found, "the fans are combined wrongly")
 
 
 def draw(init: Callable[..., Any], fan_in: int, fan_out: int, rng: np.random.Generator) -> Array:
@@ -108,6 +162,8 @@ def flaw_in_the_draw(W: Array, uniform: bool) -> str | None:
         return "the units are copies"
     if not np.ptp(W, axis=0).any():
         return "one number for each unit"
+    if W.min() == 0 and np.mean(W == 0) > 0.4 and len(np.unique(W)) > 2:
+        return "the negative weights are cut off"
     standard = (W - W.mean()) / W.std()
     if max(likeness(standard), likeness(standard.T)) > ALIKE:
         return "the weights are related"

@@ -9,9 +9,13 @@ import numpy as np
 from course_lib import optim, ui
 from course_lib.analysis import landscapes
 from course_lib.checks import Array
-from course_lib.lessons.optimizers import adaptive_mistakes, experiments, mistakes
+from course_lib.lessons.optimizers import adaptive_mistakes, experiments, mistakes, signs
 from course_lib.ui import Move, Verdict
 from course_lib.ui.behaviour import Case
+from course_lib.ui.probing import ProbedExercise
+
+UNUSUAL_RMSPROP = {"lr": 0.3, "decay": 0.7, "eps": 1e-8}
+UNUSUAL_ADAM = {"lr": 0.3, "beta1": 0.6, "beta2": 0.8, "eps": 1e-8}
 
 
 def visits(rule: Any, settings: dict[str, float], x: Array, gradients: Array) -> dict[str, Array]:
@@ -78,12 +82,13 @@ class MyNesterov:
         x += -self.momentum * old + (1 + self.momentum) * self.velocity
 
 
-nesterov = ui.CodeExercise(
+nesterov = ProbedExercise(
     reference=MyNesterov,
     off_limits=[optim.Nesterov],
     observer=visits,
     cases=lambda rng: cases_for(rng, {"lr": 0.1, "momentum": 0.9}, {"lr": 0.3, "momentum": 0.5}),
     mistakes=mistakes.NESTEROV,
+    signs=lambda answer: signs.of_nesterov(answer, MyNesterov),
     hints=[
         "The move needs the velocity both before and after its update, so keep both at hand.",
         "`previous = self.velocity` makes a second name, not a copy. That is safe only if the "
@@ -116,15 +121,14 @@ class PlantedRMSProp:
         x -= self.lr * grad / (np.sqrt(self.squares) + self.eps)
 
 
-rmsprop_bug = ui.CodeExercise(
+rmsprop_bug = ProbedExercise(
     reference=MyRMSProp,
     off_limits=[optim.RMSProp],
     planted=PlantedRMSProp,
     observer=visits,
-    cases=lambda rng: cases_for(
-        rng, {"lr": 0.1, "decay": 0.99, "eps": 1e-8}, {"lr": 0.3, "decay": 0.7, "eps": 1e-8}
-    ),
+    cases=lambda rng: cases_for(rng, {"lr": 0.1, "decay": 0.99, "eps": 1e-8}, UNUSUAL_RMSPROP),
     mistakes=adaptive_mistakes.RMSPROP,
+    signs=lambda answer: signs.of_adaptive(answer, MyRMSProp, UNUSUAL_RMSPROP),
     hints=[
         "It is right for one parameter and wrong for two. What do two parameters share here?",
         "Print `self.squares` after a step. What shape should it have?",
@@ -152,16 +156,17 @@ class MyAdam:
         x -= self.lr * m_hat / (np.sqrt(s_hat) + self.eps)
 
 
-adam = ui.CodeExercise(
+adam = ProbedExercise(
     reference=MyAdam,
     off_limits=[optim.Adam],
     observer=visits,
     cases=lambda rng: cases_for(
         rng,
         {"lr": 0.1, "beta1": 0.9, "beta2": 0.999, "eps": 1e-8},
-        {"lr": 0.3, "beta1": 0.6, "beta2": 0.8, "eps": 1e-8},
+        UNUSUAL_ADAM,
     ),
     mistakes=adaptive_mistakes.ADAM,
+    signs=lambda answer: signs.of_adaptive(answer, MyAdam, UNUSUAL_ADAM),
     hints=[
         "Count the step first, so that `self.t` is 1 during the first call.",
         "Store the two plain averages in `self.m` and `self.s`. The corrected ones are local "

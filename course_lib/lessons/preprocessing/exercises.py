@@ -7,10 +7,11 @@ import numpy as np
 
 from course_lib import data, ui
 from course_lib.checks import Array
-from course_lib.lessons.preprocessing import experiments, mistakes, split_check
+from course_lib.lessons.preprocessing import experiments, mistakes, signs, split_check
 from course_lib.lessons.preprocessing.experiments import ARRIVED, Descent
 from course_lib.ui import Move, Verdict
 from course_lib.ui.behaviour import Case
+from course_lib.ui.probing import ProbedExercise
 
 TARGET_STEPS = 25
 NEAR_LIMIT = 0.9  # of the highest rate that does not diverge
@@ -80,6 +81,7 @@ def standardize_cases(rng: np.random.Generator) -> list[Case]:
         ([[0, 7, 10], [0, 7, 30]], [[5, 7, 40], [0, 4, 20]]),
         ([[0, 255], [0, 255], [0, 255], [1, 255]], [[1, 250]]),
         (rng.integers(256, size=(6, 3)), rng.integers(256, size=(4, 3))),
+        (np.eye(400, 2), [[1, 3]]),  # spreads of only 0.05
     ]
     cases = [{"X_train": np.array(a, np.uint8), "X": np.array(b, np.uint8)} for a, b in pairs]
     return [*cases, {name: pixels.astype(float) for name, pixels in cases[2].items()}]
@@ -92,7 +94,7 @@ def watch_standardizing(function: Callable[..., Any], X_train: Array, X: Array) 
     return {**seen, "the arguments are unchanged": all(map(np.array_equal, given, (X_train, X)))}
 
 
-standardize_bug = ui.CodeExercise(
+standardize_bug = ProbedExercise(
     reference=standardize,
     off_limits=[data.Standardize],
     planted=planted_standardize,
@@ -100,6 +102,7 @@ standardize_bug = ui.CodeExercise(
     cases=standardize_cases,
     tolerance=1e-3,
     mistakes=mistakes.STANDARDIZE,
+    signs=signs.of_standardizing,
     hints=[
         "`X - mean` builds a new array of floats. `X -= mean` has to fit them into the old one.",
         "`np.where(std > 0, std, 1)` replaces the zeros.",
@@ -138,13 +141,14 @@ def whitening_cases(rng: np.random.Generator) -> list[Case]:
     return [case(8, 2), case(12, 3)]
 
 
-whitening = ui.CodeExercise(
+whitening = ProbedExercise(
     reference=whiten,
     off_limits=[data.Whiten],
     observer=watch_whitening,
     cases=whitening_cases,
     tolerance=1e-3,
     mistakes=mistakes.WHITEN,
+    signs=signs.of_whitening,
     hints=[
         "There are three moves, in this order: centre, turn, divide.",
         "`centred @ directions` has one column for each direction.",

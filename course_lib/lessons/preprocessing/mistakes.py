@@ -152,6 +152,13 @@ STANDARDIZE = [
         lambda T, X: (X - T.mean()) / guarded(T.std(axis=0)),
     ),
     Mistake(
+        "a statistic for each row",
+        "A feature is a column, so its mean and spread run down the rows: `axis=0`.",
+        lambda T, X: (X - T.mean(axis=1)) / guarded(T.std(axis=1)),
+        lambda T, X: (X - T.mean(axis=1)) / guarded(T.std(axis=0)),
+        lambda T, X: (X - T.mean(axis=0)) / guarded(T.std(axis=1)),
+    ),
+    Mistake(
         "divided by the variance",
         "The spread is the square root of the variance.",
         divided(lambda spread: guarded(spread**2)),

@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from course_lib import data, optim, ui
-from course_lib.lessons.schedules import experiments, mistakes
+from course_lib.lessons.schedules import experiments, mistakes, signs
 from course_lib.ui import Move, Verdict
 from course_lib.ui.behaviour import Case
 from course_lib.ui.limits import UP_TO_ONE
+from course_lib.ui.probing import ProbedExercise
 
 
 def cosine(t: int, peak: float, total: int) -> float:
@@ -23,12 +24,13 @@ def cosine_cases(rng: np.random.Generator) -> list[Case]:
     return [{"t": t, "peak": peak, "total": total} for t, peak, total in [*fixed, drawn]]
 
 
-cosine_decay = ui.CodeExercise(
+cosine_decay = ProbedExercise(
     reference=cosine,
     off_limits=[optim.Cosine],
     observer=ui.returns("rate"),
     cases=cosine_cases,
     mistakes=mistakes.COSINE,
+    signs=signs.of_cosine,
     hints=[
         "Work out the progress `t / total` first, and use `np.cos` and `np.pi`.",
         "`min(t / total, 1)` stops the progress at 1.",
@@ -54,13 +56,14 @@ def halving_cases(rng: np.random.Generator) -> list[Case]:
     ]
 
 
-clock_bug = ui.CodeExercise(
+clock_bug = ProbedExercise(
     reference=halving,
     off_limits=[optim.StepDecay],
     planted=planted_halving,
     observer=ui.returns("rate"),
     cases=halving_cases,
     mistakes=mistakes.HALVING,
+    signs=signs.of_halving,
     hints=[
         "Print `halving(t, 0.1, 2, 157)` for t = 0, 10 and 100. All three lie in the first epoch.",
         "`t` counts steps and `every` counts epochs. Which argument is never used?",
