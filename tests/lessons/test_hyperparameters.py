@@ -70,7 +70,11 @@ def report_by_key(val_scores, test_score):
         ),
         (exercises.narrow_down, {"lr": (2, 0.2), "l2": (1e-6, 1e-3)}, "ends swapped"),
         (exercises.sampler, in_float32, "passed"),
-        (exercises.sampler, lambda a, b, n, r: a * (b / a) ** (1.02 * r.random(n)), "wrong"),
+        (
+            exercises.sampler,
+            lambda a, b, n, r: a * (b / a) ** (1.02 * r.random(n)),
+            "the exponent has the wrong ends",
+        ),
         (exercises.sampler, lambda a, b, n, r: 10 ** r.uniform(a, b, n), ABOVE),
         (exercises.sampler, lambda a, b, n, r: np.exp(r.uniform(a, b, n)), ABOVE),
         (exercises.sampler, seeded_inside, "every call gives the same values"),

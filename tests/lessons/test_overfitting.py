@@ -45,7 +45,7 @@ def cutout(images, rng, size=4):
 
 
 BLANK = "out[i, r:r + size, c:c + size] = 0"
-WRONG_HOLE = "the hole is not one square of that size"
+WRONG_SIZE, BANDS = "the square has the wrong size", "whole rows or columns are cut"
 
 
 def verdict_on(exercise, answer):
@@ -74,11 +74,12 @@ def verdict_on(exercise, answer):
             "the same places every time",
         ),
         (looping("out[i, c:c + size, r:r + size] = 0"), "the square runs off the edge"),
-        (looping("out[i, r:r + 4, c:c + 4] = 0"), WRONG_HOLE),
-        (looping("out[i, r:r + size - 1, c:c + size - 1] = 0"), WRONG_HOLE),
-        (looping("out[i][r:r + size][c:c + size] = 0"), "some pictures are left whole"),
-        (looping("out[:, r:r + size, c:c + size] = 0"), WRONG_HOLE),
-        (looping("out[r:r + size, c:c + size] = 0"), "some pictures are left whole"),
+        (looping("out[i, r:r + 4, c:c + 4] = 0"), WRONG_SIZE),
+        (looping("out[i, r:r + size - 1, c:c + size - 1] = 0"), WRONG_SIZE),
+        (looping("out[i, r:r + size, c] = 0"), "the hole is not one square of that size"),
+        (looping("out[i][r:r + size][c:c + size] = 0"), BANDS),
+        (looping("out[:, r:r + size, c:c + size] = 0"), "every picture gets many squares"),
+        (looping("out[r:r + size, c:c + size] = 0"), BANDS),
         (looping(f"{BLANK}; return out"), "some pictures are left whole"),
         (looping(BLANK.replace("=", "==")), "nothing is cut out"),
         (looping(f"{BLANK}.5"), "pixels change to values other than 0"),

@@ -9,12 +9,13 @@ import numpy as np
 
 from course_lib import data, finish, ui
 from course_lib.checks import Array
-from course_lib.lessons.batch_size import experiments, mistakes
+from course_lib.lessons.batch_size import experiments, mistakes, signs
 from course_lib.lessons.batch_size.experiments import gradient_noise
 from course_lib.lessons.batch_size.mistakes import BatchGradient
+from course_lib.lessons.gradcheck.judging import ShapedExercise
 from course_lib.ui import Move, Verdict
 
-noise = ui.CodeExercise(
+noise = ShapedExercise(
     reference=gradient_noise,
     observer=ui.returns("noise"),
     cases=lambda rng: [
@@ -22,6 +23,9 @@ noise = ui.CodeExercise(
         {"grads": rng.normal(size=(5, 3)), "full": rng.normal(size=3)},
     ],
     mistakes=mistakes.NOISE,
+    signs=signs.noise,
+    on_shapes="That happens with a sum or a mean along the wrong axis. `grads - full` has a row "
+    "for each batch: sum its squares along axis 1, and average what is left.",
     hints=[
         "`grads - full` subtracts the full gradient from every row.",
         "Square, sum along axis 1, take the mean, then the root.",
@@ -59,7 +63,7 @@ def watch_accumulation(code: Callable[..., Any], X: Array, y: Array, chunk: int)
     return dict(ui.returns("mean gradient")(partial(code, gradient), X=X, y=y, chunk=chunk))
 
 
-accumulation_bug = ui.CodeExercise(
+accumulation_bug = ShapedExercise(
     reference=accumulated,
     planted=planted_accumulated,
     observer=watch_accumulation,
@@ -70,6 +74,9 @@ accumulation_bug = ui.CodeExercise(
         {"X": rng.normal(size=(11, 3)), "y": rng.normal(size=11), "chunk": 4},
     ],
     mistakes=mistakes.ACCUMULATION,
+    signs=signs.accumulation,
+    on_shapes="That happens when X and y are not cut with the same slice of rows, or when a sum or "
+    "a mean runs over the parameters too. The total has the shape of one chunk's gradient.",
     hints=[
         "Take 3 examples in chunks of 2. What share of the result comes from each example?",
         "Turn each chunk's mean back into a sum, and divide once at the end.",
@@ -83,7 +90,7 @@ def scaled_rate(batch_size: int, base_batch: int, base_lr: float, max_lr: float)
     return min(base_lr * batch_size / base_batch, max_lr)
 
 
-scaling = ui.CodeExercise(
+scaling = ShapedExercise(
     reference=scaled_rate,
     observer=ui.returns("rate"),
     cases=lambda rng: [
@@ -97,6 +104,7 @@ scaling = ui.CodeExercise(
         ]
     ],
     mistakes=mistakes.SCALING,
+    signs=signs.scaling,
     hints=[
         "Below the ceiling, rate / batch_size stays equal to base_lr / base_batch.",
         "`min(a, b)` never exceeds b.",

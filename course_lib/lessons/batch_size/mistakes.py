@@ -202,7 +202,8 @@ SCALING = [
     ),
     Mistake(
         "rounded down",
-        "A batch smaller than the base gets a rate of 0, as happens with `//` or `int`. Use `/`.",
+        "A batch smaller than the base gets a rate of 0, as happens with `//`, `int` or `round`. "
+        "Use `/` alone.",
         lambda n, base, lr, top: min(lr * (n // base), top),
         lambda n, base, lr, top: min(lr * n // base, top),
     ),

@@ -4,8 +4,9 @@ import numpy as np
 
 from course_lib import Run, data, finish, nn, ui
 from course_lib.checks import Array
-from course_lib.lessons.batchnorm import experiments, mistakes
+from course_lib.lessons.batchnorm import experiments, mistakes, signs
 from course_lib.lessons.batchnorm.experiments import RACE_STEPS
+from course_lib.lessons.gradcheck.judging import ShapedExercise
 from course_lib.nn.kernel import Output
 from course_lib.ui import Move, Verdict
 from course_lib.ui.behaviour import Case
@@ -26,11 +27,13 @@ def forward_cases(rng: np.random.Generator) -> list[Case]:
     ]
 
 
-forward = ui.CodeExercise(
+forward = ShapedExercise(
     reference=normalise,
     observer=ui.returns("y"),
     cases=forward_cases,
     mistakes=mistakes.FORWARD,
+    signs=signs.forward,
+    on_shapes=signs.AXES,
     hints=[
         "`x.mean(axis=0)` has one entry for each unit, and so has `x.var(axis=0)`.",
         "An array of shape (units,) broadcasts over the rows of x, so you need no loop.",
@@ -58,12 +61,14 @@ def backward_cases(rng: np.random.Generator) -> list[Case]:
     ]
 
 
-backward = ui.CodeExercise(
+backward = ShapedExercise(
     reference=my_batchnorm,
     off_limits=[nn.batchnorm],
     observer=ui.forward_and_backward("dx", "dgamma", "dbeta"),
     cases=backward_cases,
     mistakes=mistakes.BACKWARD,
+    signs=signs.backward,
+    on_shapes=signs.AXES,
     hints=[
         "Start with dbeta and dgamma: each is one sum over `axis=0`.",
         "Multiply each of the three terms by g_i and sum over i. The first leaves only g_j. The "
@@ -90,7 +95,7 @@ def planted_centre(x: Array, running: Array, decay: float, training: bool) -> tu
     return x - running, running
 
 
-modes_bug = ui.CodeExercise(
+modes_bug = ShapedExercise(
     reference=centre,
     planted=planted_centre,
     observer=ui.returns("y", "running"),
@@ -103,6 +108,8 @@ modes_bug = ui.CodeExercise(
         for training in (True, False)
     ],
     mistakes=mistakes.MODES,
+    signs=signs.modes,
+    on_shapes=signs.AXES,
     hints=[
         "With decay 0.9, a running mean of 1 and a batch mean of 11, what should come out?",
         "Which of the two returned values should an evaluation leave as it was?",

@@ -8,6 +8,7 @@ import numpy as np
 from course_lib import ui
 from course_lib.checks import Array
 from course_lib.lessons.curvature import experiments, judges
+from course_lib.lessons.gradcheck.judging import ShapedExercise
 from course_lib.ui import Mistake, Move, Verdict
 
 
@@ -124,7 +125,7 @@ def either_sign(*steps: experiments.StepRule) -> list[experiments.StepRule]:
     return [*steps, *map(flipped, steps)]
 
 
-newton = ui.CodeExercise(
+newton = ShapedExercise(
     reference=newton_step,
     observer=ui.returns("step"),
     cases=lambda rng: [
@@ -182,6 +183,7 @@ newton = ui.CodeExercise(
             downhill_step,
         ),
     ],
+    signs=judges.step_flaws,
     hints=["`np.linalg.solve(A, b)` returns the v for which `A @ v` equals `b`."],
     lesson="One linear system, and no learning rate. Now see where it leads.",
 )

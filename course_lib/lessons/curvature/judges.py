@@ -1,4 +1,4 @@
-"""Judges of the lesson's first two exercises, which say what is wrong with a result."""
+"""Judges of the lesson's code exercises, which say what is wrong with a result."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -7,11 +7,30 @@ import numpy as np
 
 from course_lib import ui
 from course_lib.checks import Array
+from course_lib.lessons.gradcheck.judging import recipe, same
 from course_lib.ui import Verdict
 from course_lib.ui.behaviour import labelled
 from course_lib.ui.errors import describe
+from course_lib.ui.probing import Signs
 
 KINDS = ("not critical", "saddle", "minimum", "maximum", "undecided")
+
+# What commonly lies behind a wrong name, by the right kind and the name that was given. Later
+# trials have causes of their own, so these are for the ones in EXPLAINED.
+EXPLAINED = "a plain critical point is misnamed", "the undecided case is missed"
+CAUSES = {
+    ("undecided", "saddle"): "A zero is taken for the opposite sign, as happens with "
+    "`values < 1e-8` for `values < -1e-8`, or when all that is left over is called a saddle.",
+    ("undecided", "minimum"): "A zero is taken for positive, or passed over, as with `>= 0`.",
+    ("undecided", "maximum"): "A zero is taken for negative, or passed over, as with `<= 0`, or "
+    "with `values < 1e-8` for `values < -1e-8`.",
+    ("minimum", "maximum"): "Positive curvature bends up, like a bowl.",
+    ("saddle", "minimum"): "One positive eigenvalue is not enough: a minimum needs `.all()`.",
+    ("saddle", "maximum"): "One negative eigenvalue is not enough: a maximum needs `.all()`.",
+    ("maximum", "undecided"): "A negative eigenvalue is taken for zero, as happens when it is "
+    "compared with 1e-8 without `np.abs`.",
+    ("minimum", "not critical"): "There is a slope only if the gradient's norm reaches 1e-8.",
+}
 
 Point = tuple[Any, Any, str]  # a gradient, a Hessian and the kind of point
 
@@ -112,6 +131,8 @@ def kind_flaw(function: Callable[..., Any], seed: int) -> Verdict | None:
             if not isinstance(got, str) or got not in KINDS:
                 raise ui.BrokenPromise(f"It returned {got!r}, which is not one of {KINDS}.")
             if got != kind:
+                if mistake in EXPLAINED:
+                    advice = f"{advice} {CAUSES.get((kind, got), '')}".strip()
                 return Verdict("wrong", advice, f"{given}expected {kind}\nyours    {got}", mistake)
     return None
 
@@ -129,7 +150,7 @@ def direction_flaw(function: Callable[..., Any], seed: int) -> Verdict | None:
         c = u @ H @ u / length**2
         if not np.linalg.norm(H @ u - c * u) < 1e-3 * length:
             mistake = "it is not an eigenvector"
-            advice = "`H @ u` is no multiple of your `u`. How does `eigh` lay out what it returns?"
+            advice = f"`H @ u` is no multiple of your `u`. {origin(u, H)}"
         elif abs(c - values[0]) > 1e-3:
             mistake = "it is another eigenvector"
             advice = (
@@ -144,3 +165,56 @@ def direction_flaw(function: Callable[..., Any], seed: int) -> Verdict | None:
         shown = [labelled("H = ", H), labelled("u = ", u), labelled("H @ u = ", H @ u)]
         return Verdict("wrong", advice, "\n".join(shown), mistake)
     return None
+
+
+def origin(u: Array, H: Array) -> str:
+    """Where a vector that is no eigenvector of H seems to come from."""
+    values, vectors = np.linalg.eigh(H)
+
+    def is_among(rows: Array) -> bool:
+        sizes = np.sort(np.abs(u)) / np.linalg.norm(u)
+        return any(same(sizes, np.sort(np.abs(row)) / np.linalg.norm(row)) for row in rows)
+
+    if is_among(vectors):
+        return "It is a row of the matrix of eigenvectors, and they do not lie along its rows."
+    if is_among(values[None]):
+        return "It holds the eigenvalues. `eigh` returns those first, and the eigenvectors second."
+    if is_among(H):
+        return "It is a row or column of H itself. Take it from what `eigh` returns."
+    if is_among(vectors.T):
+        return "It has an eigenvector's entries, but their signs or their order have changed."
+    return "How does `eigh` lay out what it returns?"
+
+
+def step_flaws(step: Callable[..., Any]) -> Signs:
+    """See what a wrong Newton step is made of."""
+    rng = np.random.default_rng(0)
+    grad, H = rng.normal(size=4), with_eigenvalues([0.5, 1, 2, 4], rng)
+    got, newton = step(grad, H), np.linalg.solve(H, -grad)
+    if (amounts := recipe(got, newton, grad, np.ones(4))) is not None:
+        if amounts[1:].any():
+            yield (
+                "something is added to the move",
+                "The result holds the gradient or a constant, as happens when it stands in for x. "
+                "Return only the v that solves H v = -g. The caller adds it to x.",
+            )
+        if not same(amounts[0], 1):
+            yield (
+                "the step is rescaled",
+                f"On one bowl it is {amounts[0]:.3g} times Newton's. The v that solves H v = -g "
+                "needs no learning rate, no 1/2 and no change of length.",
+            )
+        yield (
+            "it fails where the curvature is negative",
+            "It is right on a bowl. The plain step solves H v = -g with H as it is, even uphill.",
+        )
+    if same(step(grad, np.diag([0.5, 1, 2, 4])), -grad / [0.5, 1, 2, 4]):
+        yield (
+            "it is right only when H is diagonal",
+            "That happens when the other entries are ignored or altered, or when eigenvectors are "
+            "taken by rows. Solve with all of H, as it is.",
+        )
+    if (amounts := recipe(-grad, H @ got, np.asarray(got))) is not None and amounts.all():
+        yield "H is damped", "Something is added to its diagonal. Solve with H as it is."
+    if recipe(got, H @ grad, H @ H @ grad) is not None:
+        yield "multiplied by the curvature", "The step should undo H. Solve H v = -g for v."

@@ -7,7 +7,8 @@ import numpy as np
 
 from course_lib import data, training, ui
 from course_lib.checks import Array
-from course_lib.lessons.ensembles import experiments, mistakes
+from course_lib.lessons.ensembles import experiments, mistakes, signs
+from course_lib.lessons.gradcheck.judging import ShapedExercise
 from course_lib.ui import Move, Verdict
 from course_lib.ui.behaviour import Case, numbers
 
@@ -17,7 +18,7 @@ def two_losses(probs: Array, labels: Array) -> tuple[float, float]:
     return -np.log(right).mean(), -np.log(right.mean(axis=0)).mean()
 
 
-losses = ui.CodeExercise(
+losses = ShapedExercise(
     reference=two_losses,
     observer=ui.returns("members' loss", "ensemble's loss"),
     cases=lambda rng: [
@@ -25,6 +26,9 @@ losses = ui.CodeExercise(
         {"probs": rng.dirichlet(np.full(4, 2), size=(3, 5)), "labels": rng.integers(4, size=5)},
     ],
     mistakes=mistakes.TWO_LOSSES,
+    signs=signs.two_losses,
+    on_shapes="That happens when an index or a mean takes the wrong axis. The members are axis 0, "
+    "the examples axis 1 and the classes axis 2, and each result is one number.",
     hints=[
         "Both losses need only the probability that each member gave to each right class.",
         "`probs[:, np.arange(len(labels)), labels]` collects those in an array of shape (M, N).",
@@ -67,7 +71,7 @@ def watch_checkpoints(
     return ui.returns("mean")(lambda: mean(in_place(params_by_step), every))
 
 
-checkpoint_bug = ui.CodeExercise(
+checkpoint_bug = ShapedExercise(
     reference=checkpoint_mean,
     planted=planted_checkpoint_mean,
     observer=watch_checkpoints,
@@ -77,6 +81,9 @@ checkpoint_bug = ui.CodeExercise(
         {"params_by_step": rng.normal(size=(12, 2)), "every": 3},
     ],
     mistakes=mistakes.CHECKPOINT_MEAN,
+    signs=signs.checkpoints,
+    on_shapes="That happens when nothing is saved, when the arrays are joined end to end, or when "
+    "the mean takes the wrong axis. Save one array for each checkpoint, and average along axis 0.",
     hints=[
         "Print `saved` just before the `return`. How many different rows does it hold?",
         "An optimizer changes `params` in place. `[:]` copies a list, but a slice of an array "
@@ -128,12 +135,15 @@ def average_cases(rng: np.random.Generator) -> list[Case]:
     ]
 
 
-running_average = ui.CodeExercise(
+running_average = ShapedExercise(
     reference=Average,
     off_limits=[training.RunningAverage],
     observer=watch_average,
     cases=average_cases,
     mistakes=mistakes.AVERAGE,
+    signs=signs.average,
+    on_shapes="That happens when the new total is not stored in `self.total`, or when a sum or a "
+    "mean runs over the parameters. The average has one entry for each.",
     hints=[
         "`add` updates `self.total` and counts the call. `params` changes nothing.",
         "After one call the total is `(1 - decay) * params`, and the answer should be `params`.",

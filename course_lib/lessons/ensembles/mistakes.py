@@ -135,7 +135,7 @@ TWO_LOSSES = [
 def saving(
     snapshots: Iterable[tuple[int, Array]],
     every: int,
-    keep: Callable[[Array], Array] = np.copy,
+    keep: Callable[[Array], Any] = np.copy,
     is_due: Callable[[int, int], bool] = lambda step, every: step % every == 0,
     combine: Callable[[list[Array]], Any] = lambda saved: np.mean(saved, axis=0),
 ) -> Any:
@@ -179,6 +179,11 @@ CHECKPOINT_MEAN = [
         "sum for mean",
         "The result is the sum of the checkpoints. Divide by their number.",
         partial(saving, combine=partial(np.sum, axis=0)),
+    ),
+    Mistake(
+        "a method is saved in place of an array",
+        "That happens when its brackets are missing: `params.copy()` makes the copy.",
+        partial(saving, keep=lambda params: params.copy),
     ),
 ]
 
@@ -258,11 +263,15 @@ AVERAGE = [
         averaging(swapped, lambda decay, t: 1 - (1 - decay) ** t),
     ),
     Mistake(
+        "the old total is counted twice",
+        "It is kept whole as well as with the share `decay`, as happens with `+=` in place of `=`.",
+        *corrected_or_not(lambda a, x, decay, t: a + decay * a + (1 - decay) * x),
+    ),
+    Mistake(
         "the two shares do not add up to 1",
         "In each step the old total keeps the share `decay`, and the new weights get `1 - decay`.",
         *corrected_or_not(
             lambda a, x, decay, t: a + (1 - decay) * x,
-            lambda a, x, decay, t: a + decay * a + (1 - decay) * x,
             lambda a, x, decay, t: (1 - decay) * x,
         ),
         averaging(lambda a, x, decay, t: decay * a + x),

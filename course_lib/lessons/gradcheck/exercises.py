@@ -7,8 +7,9 @@ import numpy as np
 
 from course_lib import ui
 from course_lib.checks import Array
-from course_lib.lessons.gradcheck import mistakes
+from course_lib.lessons.gradcheck import mistakes, signs
 from course_lib.lessons.gradcheck.experiments import Function, numerical_gradient, relative_error
+from course_lib.lessons.gradcheck.judging import ExplainedChoice, ShapedExercise
 from course_lib.nn.kernel import Output
 
 FUNCTIONS: dict[str, Function] = {
@@ -34,7 +35,7 @@ def watch_gradient(gradient: Callable[..., Any], f: str, x: Array, h: float) -> 
     return {**result, "x is left as it was": np.allclose(x, before, rtol=0, atol=1e-12)}
 
 
-central = ui.CodeExercise(
+central = ShapedExercise(
     reference=numerical_gradient,
     observer=watch_gradient,
     cases=lambda rng: [
@@ -44,6 +45,7 @@ central = ui.CodeExercise(
         {"f": "sum(x**3)", "x": rng.normal(size=(2, 2, 3)), "h": 0.2},
     ],
     mistakes=mistakes.CENTRAL,
+    signs=signs.central,
     hints=[
         "`for index in np.ndindex(x.shape)` visits every entry, whatever the shape.",
         "Make an array of zeros with h at `index`. Add it to x for one call, and subtract it for "
@@ -53,7 +55,7 @@ central = ui.CodeExercise(
 )
 
 
-relative = ui.CodeExercise(
+relative = ShapedExercise(
     reference=relative_error,
     observer=ui.returns("error"),
     tolerance=1e-3,  # lets a guard of 1e-12 through
@@ -65,6 +67,7 @@ relative = ui.CodeExercise(
         {"a": rng.normal(size=(2, 3)), "n": rng.normal(size=(2, 3))},
     ],
     mistakes=mistakes.RELATIVE,
+    signs=signs.relative,
     hints=[
         "`np.maximum` compares two arrays entry by entry; `np.max` does not.",
         "Where the denominator is 0 the numerator is 0 too, so `np.where` can put 1 in its place.",
@@ -72,7 +75,7 @@ relative = ui.CodeExercise(
     lesson="The error is 0 for a perfect match, 1 where one side is 0, and 2 for a flipped sign.",
 )
 
-hunt = ui.ChoiceExercise(
+hunt = ExplainedChoice(
     reference={
         "A": "activation2",
         "B": "one bias",
@@ -95,6 +98,17 @@ hunt = ui.ChoiceExercise(
         "C": "Biases start at 0, and any multiple of 0 is 0. Use a penalty and a burn-in together.",
         "D": "Try it with a penalty and a burn-in together. Does any dot pass 1e-4?",
         "E": "Turn the penalty on. Which kind of tensor goes wrong?",
+    },
+    signs={
+        "activation1": "A fault in activation1 would spoil linear1, and nothing after it.",
+        "activation2": "A fault in activation2 would spoil all of linear1 and linear2, even with "
+        "the penalty off, and leave linear3 sound.",
+        "one bias": "A fault in one bias would spoil that tensor alone.",
+        "penalty on weights": "A wrong penalty on the weights would spoil every W and no b, and "
+        "only with the penalty on.",
+        "penalty on biases": "A penalty on the biases would spoil every b and no W, and only with "
+        "the penalty on.",
+        "nothing": "An innocent network would pass at every setting, with the penalty on as well.",
     },
     variable="faults",
     thing="suspect",
@@ -125,7 +139,7 @@ def planted_swish(x: Array) -> Output:
     return y, backward
 
 
-swish_bug = ui.CodeExercise(
+swish_bug = ShapedExercise(
     reference=swish,
     planted=planted_swish,
     observer=ui.forward_and_backward("dx"),
@@ -134,6 +148,7 @@ swish_bug = ui.CodeExercise(
         {"x": rng.normal(size=(2, 3)), "dy": rng.normal(size=(2, 3))},
     ],
     mistakes=mistakes.SWISH,
+    signs=signs.swish,
     hints=[
         "The slope is right, since the check with dy = 1 passes. What else does backward do?",
         "If dy is 0, dx has to be 0. Is it?",

@@ -228,15 +228,4 @@ SWISH = [
         silu_with(lambda x, s, dy: dy + s + x * s * (1 - s)),
         silu_with(lambda x, s, dy: dy.sum() * (s + x * s * (1 - s))),
     ),
-    Mistake(
-        "the slope itself is wrong",
-        "It fails even where dy is 1. The slope that you were given, s + x s (1 - s), was right.",
-        silu_with(lambda x, s, dy: dy * (s + x * s) * (1 - s)),
-        silu_with(lambda x, s, dy: dy * (s + x) * s * (1 - s)),
-        silu_with(lambda x, s, dy: dy * (s + s * (1 - s))),
-        silu_with(lambda x, s, dy: dy * s * (1 - s)),
-        silu_with(lambda x, s, dy: dy * (s - x * s * (1 - s))),
-        silu_with(lambda x, s, dy: dy * (s + x * x * s * (1 - s))),
-        silu_with(lambda x, s, dy: dy * s + dy * s * (1 - s) * x * s),
-    ),
 ]

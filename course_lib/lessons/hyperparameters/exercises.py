@@ -9,7 +9,8 @@ import numpy as np
 
 from course_lib import data, ui
 from course_lib.checks import Array
-from course_lib.lessons.hyperparameters import experiments, mistakes
+from course_lib.lessons.gradcheck.judging import ShapedExercise
+from course_lib.lessons.hyperparameters import experiments, mistakes, signs
 from course_lib.lessons.hyperparameters.experiments import Range, log_uniform
 from course_lib.lessons.hyperparameters.mistakes import TestScore
 from course_lib.ui import Move, Verdict
@@ -42,7 +43,7 @@ def watch_draws(sample: Callable[..., Any], low: float, high: float, n: int) -> 
     }
 
 
-sampler = ui.CodeExercise(
+sampler = ShapedExercise(
     reference=log_uniform,
     observer=watch_draws,
     cases=lambda rng: [
@@ -51,6 +52,7 @@ sampler = ui.CodeExercise(
         {"low": 2.0, "high": 50.0, "n": 12_000},
     ],
     mistakes=mistakes.SAMPLER,
+    signs=signs.sampler,
     hints=[
         "For 0.001 to 10, the exponent runs from -3 to 1. Which function gives those numbers?",
         "`rng.uniform(a, b, size=n)` draws n numbers between a and b.",
@@ -81,11 +83,12 @@ def edge_cases(rng: np.random.Generator) -> list[Case]:
     ]
 
 
-edge_rule = ui.CodeExercise(
+edge_rule = ShapedExercise(
     reference=edge,
     observer=ui.returns("edge"),
     cases=edge_cases,
     mistakes=mistakes.EDGE,
+    signs=signs.edge,
     hints=[
         "First find how far along the log scale `best` lies: 0 at `low`, and 1 at `high`.",
         "It is the distance from log(low) to log(best), as a share of that to log(high).",
@@ -198,12 +201,13 @@ def report_cases(rng: np.random.Generator) -> list[Case]:
     return [{"val_scores": np.array(val), "on_test": np.array(test)} for val, test in searches]
 
 
-report_bug = ui.CodeExercise(
+report_bug = ShapedExercise(
     reference=report,
     planted=planted_report,
     observer=watch_report,
     cases=report_cases,
     mistakes=mistakes.REPORT,
+    signs=signs.report,
     hints=[
         "Which split decides the winner here?",
         "Find the winner's number from `val_scores` alone. Then call `test_score` once.",

@@ -8,6 +8,7 @@ import numpy as np
 
 from course_lib import Run, data, finish, ui
 from course_lib.checks import Array
+from course_lib.lessons.gradcheck.judging import ExplainedChoice
 from course_lib.lessons.overfitting import experiments, judges
 from course_lib.ui import Move, Verdict
 from course_lib.ui.feedback import look_up, not_one_of
@@ -15,7 +16,7 @@ from course_lib.ui.feedback import look_up, not_one_of
 OTHER_NAMES = {"optimization failure": "optimization", "bias": "model bias"}
 
 
-class Diagnosis(ui.ChoiceExercise):
+class Diagnosis(ExplainedChoice):
     """A choice that also takes the names which the lesson's prose uses."""
 
     def _judge(self, answer: dict[str, str], seed: int) -> Verdict:
@@ -35,6 +36,13 @@ mysteries = Diagnosis(
         "B": "Start at the top of the tree. Is its training loss low? Its validation pictures "
         "come from the same source as its training pictures.",
         "C": "Its training loss is high. Does the linear model do any better on the same examples?",
+    },
+    signs={
+        "model bias": "Model bias needs a high training loss that a simpler model cannot beat.",
+        "optimization": "An optimization failure needs a high training loss that a simpler model "
+        "beats.",
+        "overfitting": "Overfitting needs a low training loss, far below the validation loss.",
+        "mismatch": "Mismatch needs a low training loss, and splits of different kinds.",
     },
     lesson="A had 24 plain layers, and a linear model beats it on its own training split. B "
     "learned 20 pictures by heart. C saw each picture as four grey blocks: it needs more features, "

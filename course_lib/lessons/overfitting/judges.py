@@ -7,13 +7,10 @@ import numpy as np
 
 from course_lib import ui
 from course_lib.checks import Array
+from course_lib.ui.probing import Signs
 
-Flaw = tuple[str, str]  # a name, and advice
 
-
-def cutout_flaws(
-    cut: Callable[..., Any], height: int, width: int, size: int, seed: int
-) -> Iterator[Flaw]:
+def cutout_flaws(cut: Callable[..., Any], height: int, width: int, size: int, seed: int) -> Signs:
     """Any way of drawing the places will do, so look at what must be true of all of them."""
     images = np.random.default_rng(seed).uniform(1, 2, (400, height, width))
 
@@ -45,7 +42,7 @@ def cutout_flaws(
     yield from place_flaws(holes, size)
 
 
-def shape_flaws(holes: Array, size: int) -> Iterator[Flaw]:
+def shape_flaws(holes: Array, size: int) -> Signs:
     """`holes` marks the zeros of each picture."""
     rows, columns = holes.any(axis=2), holes.any(axis=1)
     tall, wide, area = rows.sum(axis=1), columns.sum(axis=1), holes.sum(axis=(1, 2))
@@ -64,12 +61,47 @@ def shape_flaws(holes: Array, size: int) -> Iterator[Flaw]:
             "it. Leave room for the whole square: in the height for its top, in the width for its "
             "left side.",
         )
+    height, width = holes.shape[1:]
+    cut = area > 0
+    if np.all(area == height * width - size**2):
+        yield "only the square is kept", "The mask is the wrong way round. Set the square to 0."
+    if np.all(area == area[0]) and area[0] > 4 * size**2 and (holes == holes[0]).all():
+        yield (
+            "every picture gets many squares",
+            "All lose the same large area, as happens when a loop writes each square into the "
+            "whole batch with `[:, ...]`. Give the picture's number as the first index.",
+        )
+    if np.all((area == tall * width)[cut]) or np.all((area == wide * height)[cut]):
+        yield (
+            "whole rows or columns are cut",
+            "That happens when only one of a picture's axes is sliced. In `a[rows][columns]` both "
+            "slices cut rows, and in a batch the first index picks pictures. Write "
+            "`[i, top : top + size, left : left + size]`.",
+        )
+    if np.all(area == size * (height + width - size)):
+        yield (
+            "a cross is cut",
+            "That happens when the rows and the columns are blanked one after the other, or "
+            "joined with `|`. A pixel of the square lies in both.",
+        )
     if not area.all():
         yield (
             "some pictures are left whole",
             f"Only {np.count_nonzero(area)} of {len(area)} pictures hold a 0. Common causes are a "
-            "`return` inside the loop, a slice that starts below 0, and an index that leaves out "
-            "the first axis, which picks the picture.",
+            "`return` inside the loop, a loop that skips pictures, and an empty slice: one that "
+            "starts below 0, or ends at `size` in place of `top + size`.",
+        )
+    if np.all(area == 1) or np.all((area == size) & (tall == size) & (wide == size)):
+        yield (
+            "single pixels are cut",
+            "A number picks one row or column, and two index arrays are paired off into a "
+            "diagonal. Two slices, `top : top + size` and `left : left + size`, take the square.",
+        )
+    if not whole.all() and np.all(area == tall * wide) and np.all((tall == wide) | at_edge):
+        yield (
+            "the square has the wrong size",
+            f"Its side is {tall.max()} where `size` is {size}. Use the argument: a slice "
+            "`a : a + size` takes exactly `size` entries.",
         )
     if not whole.all():
         bad = np.argmin(whole)
@@ -81,7 +113,7 @@ def shape_flaws(holes: Array, size: int) -> Iterator[Flaw]:
         )
 
 
-def place_flaws(holes: Array, size: int) -> Iterator[Flaw]:
+def place_flaws(holes: Array, size: int) -> Signs:
     """`holes` marks one whole square in each picture."""
     tops, lefts = holes.any(axis=2).argmax(axis=1), holes.any(axis=1).argmax(axis=1)
     for line, starts, length in ("row", tops, holes.shape[1]), ("column", lefts, holes.shape[2]):
@@ -99,10 +131,8 @@ def place_flaws(holes: Array, size: int) -> Iterator[Flaw]:
         )
 
 
-def stopping_flaws(
-    stop: Callable[..., Any], val_losses: list[float], patience: int, due: int
-) -> Iterator[Flaw]:
-    """Play a run that should end at measurement `due`. Its weights count the measurements."""
+def play(stop: Callable[..., Any], val_losses: list[float], patience: int) -> tuple[int, Any]:
+    """How many measurements `stop` takes, and the weights that it returns, which count them."""
     params, made = np.zeros(3), 0
 
     def looks() -> Iterator[tuple[float, Array]]:
@@ -112,17 +142,58 @@ def stopping_flaws(
             yield loss, params
 
     kept = ui.returns("the best weights")(lambda: stop(looks(), patience))["the best weights"]
+    if callable(kept):
+        raise ui.BrokenPromise("It returned a method. Are the brackets of `.copy()` missing?")
     if np.array(kept, object).shape != params.shape:
         raise ui.BrokenPromise(f"Return the weights alone, as one array. It returned {kept!r}.")
+    return made, kept
+
+
+def why_mistimed(stop: Callable[..., Any]) -> str:
+    """Play runs that each add one difficulty, and say which is the first to upset the count."""
+    rising = [0.5 + step / 10 for step in range(12)]
+
+    def copying(looks: Any, patience: int) -> Any:  # so that a missing copy does no harm
+        return stop(((loss, params.copy()) for loss, params in looks), patience)
+
+    made, kept = play(copying, rising, 3)
+    if made == len(rising) and np.allclose(kept, made):
+        return (
+            "It takes a rising loss for a new best, as happens when `best_loss` is not updated, "
+            "or when the comparison is the wrong way round."
+        )
+    if made == len(rising):
+        return (
+            "With a patience of 3 it never stops, as happens when the count is set back at every "
+            "turn or does not grow by 1, when the `break` is lost, or when `looks` is used up "
+            "before the loop."
+        )
+    if made != 4:
+        return f"With a patience of 3 it waits for {made - 1}: look at the count and its test."
+    if play(stop, [0.5, 0.9, 0.8, 0.7, 0.6, 0.55], 3)[0] != 4:
+        return "A loss that only beats the one before it is taken for a new best."
+    if play(stop, [0.5] * 6, 3)[0] != 4:
+        return "A loss that only equals the best is not counted as a failure."
+    if play(stop, [0.9, 0.8, 0.7, 0.6, *rising], 3)[0] != 8:
+        return "New bests upset the count. Only a failure adds to it, and a new best sets it to 0."
+    if play(stop, [0.9, 1.0, 1.1, *rising], 3)[0] != 7:
+        return "When a new best follows a setback, what should that do to the count?"
+    return ""
+
+
+def stopping_flaws(
+    stop: Callable[..., Any], val_losses: list[float], patience: int, due: int
+) -> Signs:
+    """Play a run that should end at measurement `due`."""
+    made, kept = play(stop, val_losses, patience)
     seen = val_losses[:made]
     best = int(np.argmin(seen or [0])) + 1
     if made != due:
         advice = (
             f"It ends at measurement {made}, and should end at measurement {due}. Stop as soon as "
-            f"{patience} in a row have failed to go below the lowest loss so far."
-        )
-        if made < due and (np.diff(seen[:best]) > 0).any():
-            advice += " Here a new best follows a setback: what should that do to the count?"
+            f"{patience} in a row have failed to go below the lowest loss so far. "
+            + why_mistimed(stop)
+        ).strip()
         yield f"it stops too {'soon' if made < due else 'late'}", advice
     if not np.allclose(kept, best):
         lowest = f"The lowest loss first came at measurement {best}"
@@ -132,4 +203,10 @@ def stopping_flaws(
                 f"{lowest}, but these are the weights of measurement {made}. While the loop goes "
                 "on, what happens to the array that was saved, or to a view of it?",
             )
-        yield "it returns other weights", f"{lowest}, and these are not its weights."
+        yield (
+            "it returns other weights",
+            (
+                f"{lowest}, but these weights are from measurement {np.mean(kept):g}. Save a "
+                "copy at each new best, and at no other time."
+            ),
+        )
