@@ -41,7 +41,7 @@ CAUSES = {
     "arithmetic on a tuple or a list. A kernel returns a pair, so unpack it: `y, backward = ...`. "
     "A list of numbers needs `np.array(...)`, and its parts must have one shape.",
     r"operand type.*'(builtin_function_or_method|method|function)'": "A function is used as a "
-    "number. Call it, with brackets: `x.mean()`, not `x.mean`.",
+    "number. Call it: `x.mean()`, not `x.mean`, and `backward(dy)`, not `backward`.",
     r"'NoneType'": "A value is None. That is what a function without `return` gives, and so do "
     "methods that work in place, such as `rng.shuffle`, `list.append` and `list.sort`.",
     r"not supported between instances of '(list' and '(int|float)|(int|float)' and 'list)": "A "
@@ -59,6 +59,11 @@ CAUSES = {
     "as B has rows. Check the order and any `.T`. To multiply entry by entry, use `*`.",
     r"all the input array": "`np.concatenate` joins arrays that agree in every size but the one "
     "along which they are joined. Print the shape of each.",
+    r"high - low < 0": "`rng.uniform` takes the lower limit, then the upper one, and the shape "
+    "last: `rng.uniform(0, 1, size=x.shape)`.",
+    r"maximum supported dimension": "An array was given where a shape is needed. Pass `x.shape`.",
+    r"indices must be of integer": "An index must hold whole numbers, such as positions from "
+    "`np.arange(n)` or `rng.permutation(n)`, and not the data itself.",
     r"only integer scalar arrays can be converted": "An array was given where one whole number is "
     "needed. `np.concatenate([a, b])` takes its arrays in one list, and only an array, not a list, "
     "can be indexed with an array.",

@@ -63,6 +63,7 @@ KERNELS = [
     (kernel(lambda x, q, rng: rng.random(x.shape) > q, **PLAIN), "keep and drop are swapped"),
     (kernel(lambda x, q, rng: 1), "nothing is dropped"),
     (kernel(lambda x, q, rng: rng.normal(size=x.shape) < q), "the random numbers are not uniform"),
+    (kernel(lambda x, q, rng: rng.random(len(x)) < q), "the shapes do not fit"),
     (kernel(lambda x, q, rng: rng.random(x.shape) < 0.5), "the wrong share is kept"),
     (kernel(lambda x, q, rng: uniform(x[0], q, rng)), "one mask is shared by all rows"),
     (kernel(lambda x, q, rng: uniform(x[:, :1], q, rng)), "whole examples are dropped"),

@@ -63,6 +63,11 @@ def watch_shuffle(shuffle: Callable[..., Any], X: Array, y: Array) -> dict[str, 
     orders, paired = [], True
     for _ in range(SHUFFLES):
         rows, labels = map(np.asarray, ui.returns("X", "y")(shuffle, X=X, y=y, rng=rng).values())
+        if rows.shape[1:] == X.shape[1:] and len(rows) == len(labels) != len(y):
+            raise ui.BrokenPromise(
+                f"{len(rows)} rows come back, of {len(y)}. The order needs one number for each "
+                "example, and there are `len(y)` of those."
+            )
         if (rows.shape, labels.shape) != (X.shape, y.shape):
             raise ui.BrokenPromise(
                 f"It must return X and then y, with shapes {X.shape} and {y.shape}, but the shapes "

@@ -28,6 +28,8 @@ ADVICE = {
     "takes one comparison of `keep_prob` with a number that is uniform between 0 and 1.",
     "the random numbers are not uniform": "That is the share of a bell curve that lies to one side "
     "of `keep_prob`. `rng.random` gives numbers that are uniform between 0 and 1.",
+    "the shapes do not fit": "A mask needs one random number for each entry of `x`: draw it with "
+    "the shape `x.shape`.",
     "one mask is shared by all rows": "Every example in the batch loses the same units, as "
     "happens when one row of random numbers is broadcast over them all.",
     "whole examples are dropped": "Each row is kept or lost as a whole. Draw one random number "
@@ -101,7 +103,12 @@ def factors(name: str, result: Array, given: Array) -> Array:
 
 
 def check_training(call: Kernel, x: Array, dy: Array, keep_prob: float, scale: float) -> None:
-    factor, backward = forward(call, x, training=True)
+    try:
+        factor, backward = forward(call, x, training=True)
+    except ValueError as error:
+        if "broadcast" not in str(error):
+            raise
+        raise Fault("the shapes do not fit", describe(error)) from error
     if not np.isfinite(factor).all():
         raise Fault("the output is not finite", f"{np.mean(~np.isfinite(factor)):.0%} of it.")
     kept = factor != 0
