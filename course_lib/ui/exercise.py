@@ -6,6 +6,7 @@ import dis
 import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,7 +18,8 @@ from course_lib.ui.errors import describe, last_own_line
 from course_lib.ui.feedback import Note, Verdict, look_up, not_one_of
 from course_lib.ui.limits import USUAL_LIMITS, Limit
 from course_lib.ui.listing import as_typed, same_code
-from course_lib.ui.symptoms import symptom
+from course_lib.ui.probing import Signs
+from course_lib.ui.symptoms import SPARE_AXIS, has_spare_axis, has_wrong_shapes, symptom
 from course_lib.ui.watchdog import Endless, processor_limit
 
 NOT_ATTEMPTED = Verdict(
@@ -119,12 +121,16 @@ class CodeExercise(Exercise):
     """Write or repair a function or class.
 
     `cases(rng)` lists inputs, smallest first, and `observer(answer, **case)` returns by name what
-    must match the reference.
+    must match the reference. A wrong answer that acts like none of `mistakes` gets the advice
+    `on_shapes` if there is one and its shapes are wrong. If not, `signs(answer)` tries it on inputs
+    of its own, and yields what is wrong, the most telling first. Signs never decide a pass.
     """
 
     cases: Callable[[np.random.Generator], Sequence[Case]]
     observer: Observer
     mistakes: Sequence[Mistake] = ()
+    signs: Callable[[Any], Signs] = lambda answer: iter(())
+    on_shapes: str = ""
     tolerance: float = 1e-4
 
     def behaviour(self, code: Any, seed: int = 0) -> list[Outcome]:
@@ -153,11 +159,25 @@ class CodeExercise(Exercise):
                 return Verdict("wrong", mistake.advice, proof, mistake.name)
         if isinstance(got, BrokenPromise):
             return Verdict("wrong", str(got), proof)
+        if sign := self._first_sign(answer, actual, wanted):
+            return Verdict("wrong", sign[1], proof, sign[0])
         if self.planted is not None and acts_like(self.planted):
             return Verdict("wrong", "It still acts like the code that you were given:", proof)
         pattern = symptom(actual, wanted, self.tolerance)
         smallest = "This is the smallest input we tried on which it fails:"
         return Verdict("wrong", f"{pattern} {smallest}".strip(), proof)
+
+    def _first_sign(
+        self, answer: Any, actual: list[Outcome], wanted: list[Outcome]
+    ) -> tuple[str, str] | None:
+        if has_spare_axis(actual, wanted, self.tolerance):
+            return SPARE_AXIS
+        if self.on_shapes and has_wrong_shapes(actual, wanted):
+            return "the shapes do not fit", self.on_shapes
+        if not any(isinstance(seen, Exception) for seen in actual):
+            with suppress(Exception):  # a wrong answer may fail in any way on new inputs
+                return next(self.signs(answer), None)
+        return None
 
 
 @dataclass(kw_only=True, eq=False)
@@ -182,11 +202,14 @@ class TargetExercise(Exercise):
 class ChoiceExercise(Exercise):
     """Pick one of `choices` for each of several named things, such as runs A, B and C.
 
-    A wrong pick gets that thing's entry in `clues`. The clues are also the hints.
+    A wrong pick gets that thing's entry in `clues`, after the pick's entry in `signs`, which says
+    what we would see if it were right. The clues are also the hints.
     """
 
     choices: Sequence[str]
     clues: Mapping[str, str]
+    signs: Mapping[str, str] = field(default_factory=dict)
+    other_names: Mapping[str, str] = field(default_factory=dict)  # each with its choice
     thing: str = "run"
     mispicked: str = "misdiagnosed"
     hints: Sequence[str] = field(init=False)
@@ -197,11 +220,12 @@ class ChoiceExercise(Exercise):
 
     def _judge(self, answer: dict[str, str], seed: int) -> Verdict:
         for name, pick in answer.items():
-            if (choice := look_up(pick, self.choices)) is None:
+            if (words := look_up(pick, [*self.choices, *self.other_names])) is None:
                 return not_one_of(pick, self.choices)
-            if choice != self.reference[name]:
+            if (choice := self.other_names.get(words, words)) != self.reference[name]:
+                advice = f"{self.signs.get(choice, '')} {self.clues[name]}".strip()
                 mistake = f"{self.thing} {name} is {self.mispicked}"
-                return Verdict("wrong", self.clues[name], mistake=mistake)
+                return Verdict("wrong", advice, mistake=mistake)
         return Verdict("passed", self.lesson)
 
 

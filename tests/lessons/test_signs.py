@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from course_lib.ui.errors import describe
-from course_lib.ui.probing import ProbedExercise
 from tests.lessons.cells import POSED
 
 BY_NAME = {repr(posed): posed for posed in POSED}
@@ -146,7 +145,7 @@ def test_a_slip_is_named(name, old, new, mistake, seed):
     assert verdict.mistake == mistake, verdict
 
 
-PROBED = [BY_NAME[name] for name in SLIPS if isinstance(BY_NAME[name].exercise, ProbedExercise)]
+PROBED = [BY_NAME[name] for name in SLIPS if hasattr(BY_NAME[name].exercise, "signs")]
 
 
 @pytest.mark.parametrize("posed", PROBED, ids=repr)

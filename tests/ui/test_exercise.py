@@ -114,8 +114,11 @@ def test_errors_of_one_type_are_not_one_mistake():
         (lambda x: 6 * x, "`y` is always 3 times what it should be."),
         (lambda x: 2 * x - 1, "`y` is always too low by 1."),
         (lambda x: 0 * x, "`y` is 0 whatever the input."),
-        (lambda x: 2 * x.sum(), "`y` is one number, where ours has shape (1,)."),
-        (lambda x: x / 0, "`y` holds NaN or infinity"),
+        (
+            lambda x: 2 * x.sum(),
+            "`y` is one number on one of our inputs, where ours has shape",
+        ),
+        (lambda x: x / 0, "`y` is NaN or infinite"),
         (np.exp, "This is the smallest input"),
     ],
 )

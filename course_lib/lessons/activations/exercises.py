@@ -14,7 +14,6 @@ from course_lib.lessons.activations.experiments import CLASSICS, Lane
 from course_lib.nn.kernel import Kernel, Output
 from course_lib.ui import Move, Verdict
 from course_lib.ui.behaviour import Case, forward_pass
-from course_lib.ui.probing import ProbedExercise
 
 
 def cases(rng: np.random.Generator) -> list[Case]:
@@ -46,7 +45,7 @@ def relu(x: Array) -> Output:
     return y, backward
 
 
-write_relu = ProbedExercise(
+write_relu = ui.CodeExercise(
     reference=relu,
     off_limits=[nn.relu],
     observer=watch_kink,
@@ -80,7 +79,7 @@ def planted_leaky_relu(x: Array) -> Output:
     return y, backward
 
 
-leaky_bug = ProbedExercise(
+leaky_bug = ui.CodeExercise(
     reference=leaky_relu,
     off_limits=[nn.leaky_relu],
     planted=planted_leaky_relu,
@@ -171,7 +170,7 @@ def silu(x: Array) -> Output:
     return x * s, backward
 
 
-write_silu = ProbedExercise(
+write_silu = ui.CodeExercise(
     reference=silu,
     observer=ui.forward_and_backward("dx"),
     cases=cases,

@@ -13,7 +13,6 @@ from course_lib.lessons.babysitting import experiments, mistakes, signs
 from course_lib.lessons.babysitting.experiments import GAP_STEPS
 from course_lib.ui import Move, Verdict
 from course_lib.ui.behaviour import Case
-from course_lib.ui.probing import ProbedExercise
 
 
 def cross_entropy(probs: Array, labels: Array) -> float:
@@ -29,7 +28,7 @@ def loss_cases(rng: np.random.Generator) -> list[Case]:
     ]
 
 
-loss = ProbedExercise(
+loss = ui.CodeExercise(
     reference=cross_entropy,
     off_limits=[nn.softmax_cross_entropy],
     observer=ui.returns("loss"),
@@ -91,7 +90,7 @@ def watch_shuffle(shuffle: Callable[..., Any], X: Array, y: Array) -> dict[str, 
     }
 
 
-shuffle_bug = ProbedExercise(
+shuffle_bug = ui.CodeExercise(
     reference=shuffled,
     planted=planted_shuffle,
     observer=watch_shuffle,
@@ -141,7 +140,7 @@ def stop_cases(rng: np.random.Generator) -> list[Case]:
     return [{"losses": losses} for losses in histories]
 
 
-stop_rule = ProbedExercise(
+stop_rule = ui.CodeExercise(
     reference=should_stop,
     observer=watch_rule,
     cases=stop_cases,

@@ -12,10 +12,9 @@ from course_lib.checks import Array
 from course_lib.lessons.batch_size import experiments, mistakes, signs
 from course_lib.lessons.batch_size.experiments import gradient_noise
 from course_lib.lessons.batch_size.mistakes import BatchGradient
-from course_lib.lessons.gradcheck.judging import ShapedExercise
 from course_lib.ui import Move, Verdict
 
-noise = ShapedExercise(
+noise = ui.CodeExercise(
     reference=gradient_noise,
     observer=ui.returns("noise"),
     cases=lambda rng: [
@@ -63,7 +62,7 @@ def watch_accumulation(code: Callable[..., Any], X: Array, y: Array, chunk: int)
     return dict(ui.returns("mean gradient")(partial(code, gradient), X=X, y=y, chunk=chunk))
 
 
-accumulation_bug = ShapedExercise(
+accumulation_bug = ui.CodeExercise(
     reference=accumulated,
     planted=planted_accumulated,
     observer=watch_accumulation,
@@ -90,7 +89,7 @@ def scaled_rate(batch_size: int, base_batch: int, base_lr: float, max_lr: float)
     return min(base_lr * batch_size / base_batch, max_lr)
 
 
-scaling = ShapedExercise(
+scaling = ui.CodeExercise(
     reference=scaled_rate,
     observer=ui.returns("rate"),
     cases=lambda rng: [
@@ -105,6 +104,7 @@ scaling = ShapedExercise(
     ],
     mistakes=mistakes.SCALING,
     signs=signs.scaling,
+    on_shapes="Return one number: the learning rate.",
     hints=[
         "Below the ceiling, rate / batch_size stays equal to base_lr / base_batch.",
         "`min(a, b)` never exceeds b.",

@@ -6,7 +6,6 @@ from course_lib import Run, data, finish, nn, ui
 from course_lib.checks import Array
 from course_lib.lessons.batchnorm import experiments, mistakes, signs
 from course_lib.lessons.batchnorm.experiments import RACE_STEPS
-from course_lib.lessons.gradcheck.judging import ShapedExercise
 from course_lib.nn.kernel import Output
 from course_lib.ui import Move, Verdict
 from course_lib.ui.behaviour import Case
@@ -27,7 +26,7 @@ def forward_cases(rng: np.random.Generator) -> list[Case]:
     ]
 
 
-forward = ShapedExercise(
+forward = ui.CodeExercise(
     reference=normalise,
     observer=ui.returns("y"),
     cases=forward_cases,
@@ -61,7 +60,7 @@ def backward_cases(rng: np.random.Generator) -> list[Case]:
     ]
 
 
-backward = ShapedExercise(
+backward = ui.CodeExercise(
     reference=my_batchnorm,
     off_limits=[nn.batchnorm],
     observer=ui.forward_and_backward("dx", "dgamma", "dbeta"),
@@ -95,7 +94,7 @@ def planted_centre(x: Array, running: Array, decay: float, training: bool) -> tu
     return x - running, running
 
 
-modes_bug = ShapedExercise(
+modes_bug = ui.CodeExercise(
     reference=centre,
     planted=planted_centre,
     observer=ui.returns("y", "running"),

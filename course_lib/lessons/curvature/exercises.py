@@ -8,7 +8,6 @@ import numpy as np
 from course_lib import ui
 from course_lib.checks import Array
 from course_lib.lessons.curvature import experiments, judges
-from course_lib.lessons.gradcheck.judging import ShapedExercise
 from course_lib.ui import Mistake, Move, Verdict
 
 
@@ -125,7 +124,7 @@ def either_sign(*steps: experiments.StepRule) -> list[experiments.StepRule]:
     return [*steps, *map(flipped, steps)]
 
 
-newton = ShapedExercise(
+newton = ui.CodeExercise(
     reference=newton_step,
     observer=ui.returns("step"),
     cases=lambda rng: [
@@ -184,6 +183,8 @@ newton = ShapedExercise(
         ),
     ],
     signs=judges.step_flaws,
+    on_shapes="The move has one entry for each parameter, as grad has. That goes wrong with `*` "
+    "or `/` on H, which work entry by entry: use `np.linalg.solve`.",
     hints=["`np.linalg.solve(A, b)` returns the v for which `A @ v` equals `b`."],
     lesson="One linear system, and no learning rate. Now see where it leads.",
 )

@@ -7,11 +7,10 @@ import numpy as np
 
 from course_lib import ui
 from course_lib.checks import Array
-from course_lib.lessons.gradcheck.judging import recipe, same
 from course_lib.ui import Verdict
 from course_lib.ui.behaviour import labelled
 from course_lib.ui.errors import describe
-from course_lib.ui.probing import Signs
+from course_lib.ui.probing import Signs, recipe, same
 
 KINDS = ("not critical", "saddle", "minimum", "maximum", "undecided")
 

@@ -8,7 +8,6 @@ import numpy as np
 from course_lib import data, training, ui
 from course_lib.checks import Array
 from course_lib.lessons.ensembles import experiments, mistakes, signs
-from course_lib.lessons.gradcheck.judging import ShapedExercise
 from course_lib.ui import Move, Verdict
 from course_lib.ui.behaviour import Case, numbers
 
@@ -18,7 +17,7 @@ def two_losses(probs: Array, labels: Array) -> tuple[float, float]:
     return -np.log(right).mean(), -np.log(right.mean(axis=0)).mean()
 
 
-losses = ShapedExercise(
+losses = ui.CodeExercise(
     reference=two_losses,
     observer=ui.returns("members' loss", "ensemble's loss"),
     cases=lambda rng: [
@@ -71,7 +70,7 @@ def watch_checkpoints(
     return ui.returns("mean")(lambda: mean(in_place(params_by_step), every))
 
 
-checkpoint_bug = ShapedExercise(
+checkpoint_bug = ui.CodeExercise(
     reference=checkpoint_mean,
     planted=planted_checkpoint_mean,
     observer=watch_checkpoints,
@@ -135,7 +134,7 @@ def average_cases(rng: np.random.Generator) -> list[Case]:
     ]
 
 
-running_average = ShapedExercise(
+running_average = ui.CodeExercise(
     reference=Average,
     off_limits=[training.RunningAverage],
     observer=watch_average,

@@ -9,7 +9,6 @@ from course_lib import ui
 from course_lib.checks import Array
 from course_lib.lessons.gradcheck import mistakes, signs
 from course_lib.lessons.gradcheck.experiments import Function, numerical_gradient, relative_error
-from course_lib.lessons.gradcheck.judging import ExplainedChoice, ShapedExercise
 from course_lib.nn.kernel import Output
 
 FUNCTIONS: dict[str, Function] = {
@@ -35,7 +34,7 @@ def watch_gradient(gradient: Callable[..., Any], f: str, x: Array, h: float) -> 
     return {**result, "x is left as it was": np.allclose(x, before, rtol=0, atol=1e-12)}
 
 
-central = ShapedExercise(
+central = ui.CodeExercise(
     reference=numerical_gradient,
     observer=watch_gradient,
     cases=lambda rng: [
@@ -46,6 +45,8 @@ central = ShapedExercise(
     ],
     mistakes=mistakes.CENTRAL,
     signs=signs.central,
+    on_shapes="The result needs one slope for each entry of x, in x's shape. "
+    "`np.ndindex(x.shape)` visits every entry, however many axes there are.",
     hints=[
         "`for index in np.ndindex(x.shape)` visits every entry, whatever the shape.",
         "Make an array of zeros with h at `index`. Add it to x for one call, and subtract it for "
@@ -55,7 +56,7 @@ central = ShapedExercise(
 )
 
 
-relative = ShapedExercise(
+relative = ui.CodeExercise(
     reference=relative_error,
     observer=ui.returns("error"),
     tolerance=1e-3,  # lets a guard of 1e-12 through
@@ -68,6 +69,8 @@ relative = ShapedExercise(
     ],
     mistakes=mistakes.RELATIVE,
     signs=signs.relative,
+    on_shapes="Each entry has an error of its own. Work entry by entry, with no sum, norm or "
+    "`max` over the array.",
     hints=[
         "`np.maximum` compares two arrays entry by entry; `np.max` does not.",
         "Where the denominator is 0 the numerator is 0 too, so `np.where` can put 1 in its place.",
@@ -75,7 +78,7 @@ relative = ShapedExercise(
     lesson="The error is 0 for a perfect match, 1 where one side is 0, and 2 for a flipped sign.",
 )
 
-hunt = ExplainedChoice(
+hunt = ui.ChoiceExercise(
     reference={
         "A": "activation2",
         "B": "one bias",
@@ -139,7 +142,7 @@ def planted_swish(x: Array) -> Output:
     return y, backward
 
 
-swish_bug = ShapedExercise(
+swish_bug = ui.CodeExercise(
     reference=swish,
     planted=planted_swish,
     observer=ui.forward_and_backward("dx"),
@@ -149,6 +152,7 @@ swish_bug = ShapedExercise(
     ],
     mistakes=mistakes.SWISH,
     signs=signs.swish,
+    on_shapes="y and dx both have the shape of x. Work entry by entry, with no sum and no `@`.",
     hints=[
         "The slope is right, since the check with dy = 1 passes. What else does backward do?",
         "If dy is 0, dx has to be 0. Is it?",

@@ -9,7 +9,6 @@ import numpy as np
 
 from course_lib import data, ui
 from course_lib.checks import Array
-from course_lib.lessons.gradcheck.judging import ShapedExercise
 from course_lib.lessons.hyperparameters import experiments, mistakes, signs
 from course_lib.lessons.hyperparameters.experiments import Range, log_uniform
 from course_lib.lessons.hyperparameters.mistakes import TestScore
@@ -43,7 +42,7 @@ def watch_draws(sample: Callable[..., Any], low: float, high: float, n: int) -> 
     }
 
 
-sampler = ShapedExercise(
+sampler = ui.CodeExercise(
     reference=log_uniform,
     observer=watch_draws,
     cases=lambda rng: [
@@ -53,6 +52,7 @@ sampler = ShapedExercise(
     ],
     mistakes=mistakes.SAMPLER,
     signs=signs.sampler,
+    on_shapes="Return a flat array of n draws. `rng.uniform` gives that when its `size` is n.",
     hints=[
         "For 0.001 to 10, the exponent runs from -3 to 1. Which function gives those numbers?",
         "`rng.uniform(a, b, size=n)` draws n numbers between a and b.",
@@ -83,12 +83,13 @@ def edge_cases(rng: np.random.Generator) -> list[Case]:
     ]
 
 
-edge_rule = ShapedExercise(
+edge_rule = ui.CodeExercise(
     reference=edge,
     observer=ui.returns("edge"),
     cases=edge_cases,
     mistakes=mistakes.EDGE,
     signs=signs.edge,
+    on_shapes="Return one number: -1, 0 or 1.",
     hints=[
         "First find how far along the log scale `best` lies: 0 at `low`, and 1 at `high`.",
         "It is the distance from log(low) to log(best), as a share of that to log(high).",
@@ -201,13 +202,14 @@ def report_cases(rng: np.random.Generator) -> list[Case]:
     return [{"val_scores": np.array(val), "on_test": np.array(test)} for val, test in searches]
 
 
-report_bug = ShapedExercise(
+report_bug = ui.CodeExercise(
     reference=report,
     planted=planted_report,
     observer=watch_report,
     cases=report_cases,
     mistakes=mistakes.REPORT,
     signs=signs.report,
+    on_shapes="Return one number: the test score of one trial.",
     hints=[
         "Which split decides the winner here?",
         "Find the winner's number from `val_scores` alone. Then call `test_score` once.",

@@ -12,7 +12,6 @@ from course_lib.checks import Array
 from course_lib.lessons.optimizers import adaptive_mistakes, experiments, mistakes, signs
 from course_lib.ui import Move, Verdict
 from course_lib.ui.behaviour import Case
-from course_lib.ui.probing import ProbedExercise
 
 UNUSUAL_RMSPROP = {"lr": 0.3, "decay": 0.7, "eps": 1e-8}
 UNUSUAL_ADAM = {"lr": 0.3, "beta1": 0.6, "beta2": 0.8, "eps": 1e-8}
@@ -82,7 +81,7 @@ class MyNesterov:
         x += -self.momentum * old + (1 + self.momentum) * self.velocity
 
 
-nesterov = ProbedExercise(
+nesterov = ui.CodeExercise(
     reference=MyNesterov,
     off_limits=[optim.Nesterov],
     observer=visits,
@@ -121,7 +120,7 @@ class PlantedRMSProp:
         x -= self.lr * grad / (np.sqrt(self.squares) + self.eps)
 
 
-rmsprop_bug = ProbedExercise(
+rmsprop_bug = ui.CodeExercise(
     reference=MyRMSProp,
     off_limits=[optim.RMSProp],
     planted=PlantedRMSProp,
@@ -156,7 +155,7 @@ class MyAdam:
         x -= self.lr * m_hat / (np.sqrt(s_hat) + self.eps)
 
 
-adam = ProbedExercise(
+adam = ui.CodeExercise(
     reference=MyAdam,
     off_limits=[optim.Adam],
     observer=visits,

@@ -8,7 +8,6 @@ import numpy as np
 
 from course_lib import Run, data, finish, ui
 from course_lib.checks import Array
-from course_lib.lessons.gradcheck.judging import ExplainedChoice
 from course_lib.lessons.overfitting import experiments, judges
 from course_lib.ui import Move, Verdict
 from course_lib.ui.feedback import look_up, not_one_of
@@ -16,20 +15,10 @@ from course_lib.ui.feedback import look_up, not_one_of
 OTHER_NAMES = {"optimization failure": "optimization", "bias": "model bias"}
 
 
-class Diagnosis(ExplainedChoice):
-    """A choice that also takes the names which the lesson's prose uses."""
-
-    def _judge(self, answer: dict[str, str], seed: int) -> Verdict:
-        picks = {
-            run: OTHER_NAMES.get(look_up(pick, OTHER_NAMES) or "", pick)
-            for run, pick in answer.items()
-        }
-        return super()._judge(picks, seed)
-
-
-mysteries = Diagnosis(
+mysteries = ui.ChoiceExercise(
     reference={"A": "optimization", "B": "overfitting", "C": "model bias"},
     variable="diagnosis",
+    other_names=OTHER_NAMES,
     choices=("model bias", "optimization", "overfitting", "mismatch"),
     clues={
         "A": "Compare its training loss with the linear model's, on the same examples.",

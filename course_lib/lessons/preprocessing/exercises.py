@@ -11,7 +11,6 @@ from course_lib.lessons.preprocessing import experiments, mistakes, signs, split
 from course_lib.lessons.preprocessing.experiments import ARRIVED, Descent
 from course_lib.ui import Move, Verdict
 from course_lib.ui.behaviour import Case
-from course_lib.ui.probing import ProbedExercise
 
 TARGET_STEPS = 25
 NEAR_LIMIT = 0.9  # of the highest rate that does not diverge
@@ -94,7 +93,7 @@ def watch_standardizing(function: Callable[..., Any], X_train: Array, X: Array) 
     return {**seen, "the arguments are unchanged": all(map(np.array_equal, given, (X_train, X)))}
 
 
-standardize_bug = ProbedExercise(
+standardize_bug = ui.CodeExercise(
     reference=standardize,
     off_limits=[data.Standardize],
     planted=planted_standardize,
@@ -141,7 +140,7 @@ def whitening_cases(rng: np.random.Generator) -> list[Case]:
     return [case(8, 2), case(12, 3)]
 
 
-whitening = ProbedExercise(
+whitening = ui.CodeExercise(
     reference=whiten,
     off_limits=[data.Whiten],
     observer=watch_whitening,

@@ -9,7 +9,6 @@ from course_lib.lessons.schedules import experiments, mistakes, signs
 from course_lib.ui import Move, Verdict
 from course_lib.ui.behaviour import Case
 from course_lib.ui.limits import UP_TO_ONE
-from course_lib.ui.probing import ProbedExercise
 
 
 def cosine(t: int, peak: float, total: int) -> float:
@@ -24,7 +23,7 @@ def cosine_cases(rng: np.random.Generator) -> list[Case]:
     return [{"t": t, "peak": peak, "total": total} for t, peak, total in [*fixed, drawn]]
 
 
-cosine_decay = ProbedExercise(
+cosine_decay = ui.CodeExercise(
     reference=cosine,
     off_limits=[optim.Cosine],
     observer=ui.returns("rate"),
@@ -56,7 +55,7 @@ def halving_cases(rng: np.random.Generator) -> list[Case]:
     ]
 
 
-clock_bug = ProbedExercise(
+clock_bug = ui.CodeExercise(
     reference=halving,
     off_limits=[optim.StepDecay],
     planted=planted_halving,
