@@ -98,7 +98,8 @@ def test_a_learners_optimizer_and_a_cnn_can_be_diagnosed(pictures):
 def test_always_answering_with_the_common_class_is_not_healthy():
     X = np.random.default_rng(0).normal(size=(3000, 3))
     run = train(nn.mlp([3, 40, 2]), data.from_arrays(X, X[:, 0] > 1.8), optim.SGD(0.003), steps=300)
-    assert run.val_accuracy > 0.95 and diagnose(run).verdict == "rate too low"
+    assert run.val_accuracy > 0.95
+    assert {"rare class", "rate too low"} <= {cause.name for cause in diagnose(run).causes}
 
 
 def test_every_cause_points_to_a_lesson():

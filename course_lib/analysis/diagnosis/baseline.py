@@ -46,9 +46,10 @@ def folds_of(X: Array) -> Array:
 
 
 class Baseline:
-    """A small network and a linear model, fitted on the training split alone.
+    """The outputs of a small network and of linear models, named for where they were tried.
 
-    The network never trains on `held_out`, which is a sixth of that split.
+    Each is fitted on the training split, unless its name begins with `val_` or says `within`,
+    which is by cross-validation. The network never trains on `held_out`, a sixth of that split.
     """
 
     def __init__(self, train: Split, val: Split, classes: int, is_pictures: bool) -> None:
@@ -63,6 +64,9 @@ class Baseline:
         self.net_on_val = self.net.logits(self.val.X)
         self.net_on_train = self.net.logits(self.train.X)
         self.net_on_held_out = self.net.logits(self.held_out.X)
+
+        self.sparse_on_val = fit_sparse(self.train, classes)(self.val.X)
+        self.val_sparse_on_train = fit_sparse(self.val, classes)(self.train.X)
 
         train, val = (Split(narrowed(split.X), split.y) for split in (self.train, self.val))
         self.linear_on_val = fit_linear(train, classes)(val.X)
@@ -100,6 +104,27 @@ def fit_linear(split: Split, classes: int) -> Model:
     W = np.linalg.solve(covariance, means.T)
     b = np.where(counts > 0, -np.sum(means.T * W, axis=0) / 2, -1e6)
     return lambda rows: scaler.transform(rows) @ W + b
+
+
+def class_gaps(split: Split, classes: int) -> Array:
+    """For each class and column: how far the class's mean is from the mean of all, in spreads."""
+    members = np.eye(classes, dtype=split.X.dtype)[split.y]
+    counts = members.sum(axis=0)[:, None]
+    gaps = members.T @ split.X / np.maximum(counts, 1) - split.X.mean(axis=0)
+    return np.abs(gaps) * (counts > 0) / (split.X.std(axis=0) + 1e-9)
+
+
+def telling_columns(split: Split, classes: int) -> Array:
+    """The five columns that vary most between the classes."""
+    counts = np.bincount(split.y, minlength=classes)
+    return np.argsort(-counts @ class_gaps(split, classes) ** 2)[:5]
+
+
+def fit_sparse(split: Split, classes: int) -> Model:
+    """A linear model of a few columns, for a signal that is lost among many idle ones."""
+    columns = telling_columns(split, classes)
+    model = fit_linear(Split(split.X[:, columns], split.y), classes)
+    return lambda rows: model(rows[:, columns])
 
 
 def cross_validated(split: Split, classes: int) -> Array:

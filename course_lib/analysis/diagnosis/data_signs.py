@@ -23,6 +23,7 @@ def training_signal(record: Record, baseline: Baseline) -> float:
     return max(
         signal(baseline.linear_within_train, record.train.y),
         signal(baseline.val_linear_on_train, record.train.y),
+        signal(baseline.val_sparse_on_train, record.train.y),
         signal(baseline.net_on_held_out, baseline.held_out.y),
     )
 
@@ -53,6 +54,7 @@ def no_signal(record: Record, baseline: Baseline) -> str | None:
     if (
         max(training_signal(record, baseline), signal(baseline.linear_within_both, labels)) > FAINT
         or signal(baseline.linear_within_val, record.val.y) > CLEAR
+        or signal(baseline.sparse_on_val, record.val.y) > FAINT + 0.5
         or signal(record.val_outputs, record.val.y) > CLEAR
         or np.count_nonzero(record.class_counts >= ENOUGH) < min(2, len(labels) // 200 + 1)
     ):

@@ -1,10 +1,11 @@
 """The sign of a leak: one column gives a class away, as all the others together cannot."""
 
 from collections import defaultdict
+from typing import NamedTuple
 
 import numpy as np
 
-from course_lib.analysis.diagnosis.baseline import Baseline
+from course_lib.analysis.diagnosis.baseline import Baseline, class_gaps, telling_columns
 from course_lib.analysis.diagnosis.data_signs import CLEAR, FEW, class_name, column_name
 from course_lib.analysis.diagnosis.record import Record
 from course_lib.analysis.diagnosis.scores import Score, balanced, separation, signal
@@ -16,7 +17,12 @@ Columns = tuple[int, ...]  # one column, or the 0/1 columns of one category
 TELLING, PERFECT = 0.9, 0.99  # separations
 
 
-def leak(record: Record, baseline: Baseline) -> str | None:
+class Leak(NamedTuple):
+    evidence: str
+    honest_score: float  # of a plain model without the column
+
+
+def leak(record: Record, baseline: Baseline) -> Leak | None:
     val = baseline.val
     labels = np.flatnonzero(np.bincount(val.y) >= FEW).tolist()
     if not labels or len(np.unique(val.y)) < 2:
@@ -28,23 +34,29 @@ def leak(record: Record, baseline: Baseline) -> str | None:
     }
     # The high power lets one class that is given away outweigh several that are hinted at.
     columns = max(alone, key=lambda each: sum(s.value**8 for s in alone[each].values()))
-    telling = {label: score for label, score in alone[columns].items() if score.value > TELLING}
-    if not telling or len(columns) == val.X.shape[1]:
+    telling = {
+        label: score
+        for label, score in alone[columns].items()
+        if score.value > TELLING and best_separation(baseline, label).value > score.value - 0.03
+    }
+    dropped = {*columns, *marks(baseline)} if record.is_pictures else {*columns}
+    if not telling or len(dropped) == val.X.shape[1]:
         return None
 
-    fewer = [Split(np.delete(split.X, columns, 1), split.y) for split in (baseline.train, val)]
+    fewer = [
+        Split(np.delete(split.X, list(dropped), 1), split.y) for split in (baseline.train, val)
+    ]
     others = Baseline(fewer[0], fewer[1], baseline.classes, record.is_pictures)
-    outputs = softmax(others.net_on_val), softmax(others.linear_on_val)
     column = baseline.train.X[:, columns[0]]
     is_perfect = min(score.value for score in alone[columns].values()) > PERFECT
-    is_alone = max(signal(each, val.y) for each in outputs) < CLEAR
+    is_alone = max(signal(each, val.y) for each in outputs_of(others)) < CLEAR
     if is_alone and not (is_perfect and is_counted(column)):
         return None  # the one measurement that matters, not an id or a copy of the label
 
     with_it, without = best_score(baseline), best_score(others)
     mends_most_errors = with_it.beats(without, max(0.025, 2 * (1 - with_it.value)), errors=1.3)
     for label, score in telling.items():
-        rest = max(separation(each[:, label], val.y == label) for each in outputs)
+        rest = best_separation(others, label)
         picked = val.y[votes[columns][:, label] > 0.5]
         if is_perfect or (is_code(column) and np.sum(picked == label) > 0.88 * len(picked)):
             is_leak = mends_most_errors or score.beats(rest, max(0.02, 1 - score.value), 1.5)
@@ -53,25 +65,36 @@ def leak(record: Record, baseline: Baseline) -> str | None:
         if is_leak:
             name = column_name(record, columns[0])
             name = f"{name.partition('=')[0]}'" if len(columns) > 1 else name
-            return (
+            evidence = (
                 f"By itself, {name} tells an example of {class_name(record, label)} from another "
                 f"in {score.value:.0%} of pairs. A plain model scores {with_it.value:.0%} with it, "
                 f"and {without.value:.0%} without."
             )
+            return Leak(evidence, without.value)
     return None
 
 
+def outputs_of(baseline: Baseline) -> list[Array]:
+    return [softmax(baseline.net_on_val), softmax(baseline.linear_on_val)]
+
+
 def best_score(baseline: Baseline) -> Score:
-    outputs = baseline.net_on_val, baseline.linear_on_val
-    return max(balanced(each, baseline.val.y) for each in outputs)
+    return max(balanced(each, baseline.val.y) for each in outputs_of(baseline))
+
+
+def best_separation(baseline: Baseline, label: int) -> Score:
+    return max(separation(each[:, label], baseline.val.y == label) for each in outputs_of(baseline))
+
+
+def marks(baseline: Baseline) -> list[int]:
+    """The pixels in which some class stands far out, if they are few, as a watermark's are."""
+    stands_out = class_gaps(baseline.train, baseline.classes).max(axis=0) > 1.1
+    return np.flatnonzero(stands_out).tolist() if stands_out.mean() < 0.15 else []
 
 
 def candidates(record: Record, baseline: Baseline) -> list[Columns]:
     """Each category, and the few columns that vary most between the classes."""
-    train = baseline.train
-    members = np.eye(baseline.classes, dtype=train.X.dtype)[train.y]
-    between = ((members.T @ train.X) ** 2 / np.maximum(members.sum(axis=0), 1)[:, None]).sum(axis=0)
-    best = np.argsort(-between / (train.X.var(axis=0) + 1e-12))[:5]
+    best = telling_columns(baseline.train, baseline.classes)
     categories = defaultdict(list)
     for column, name in enumerate(record.feature_names or ()):
         categories[name.partition("=")[0]].append(column)

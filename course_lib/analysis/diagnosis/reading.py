@@ -51,7 +51,7 @@ def record_of(run: Run, data: Dataset) -> Record:
         val_losses=[*history.val_loss[: run.kept], run.val_loss],
         update_ratio=next(filter(math.isfinite, ratios), math.nan),
         diverged=run.status == "diverged",
-        rate_falls="lr" in getattr(run.first_optimizer, "schedules", ()),
+        rate_falls=rate_falls(run),
         l2=first.l2,
         weight_decay=getattr(rule_in(run.first_optimizer), "weight_decay", 0.0),
         keep_prob=min((layer.keep_prob for layer in dropouts(first)), default=1.0),
@@ -63,7 +63,7 @@ def snapshot(net: nn.Network, X: Array, y: Array) -> Snapshot:
     for layer in layer_stats(net, X, y):
         is_rectifier = np.all(layer.slopes[layer.inputs > 0] == 1)  # as ReLU and its kin are
         is_on = layer.inputs > 0 if is_rectifier and not layer.saturated else layer.slopes != 0
-        off = np.mean(~is_on.reshape(-1, is_on.shape[-1]).any(axis=0))
+        off = np.mean(is_on.reshape(-1, is_on.shape[-1]).mean(axis=0) < 0.02)
         width, steepest = layer.outputs[0].size, float(layer.slopes.max())
         layers.append(Units(width, float(off), steepest, layer.mean, layer.grad_std))
     weights = {name: W.reshape(-1, W.shape[-1]).astype(float) for name, W in net.weights.items()}
@@ -86,6 +86,16 @@ def ends_linear(net: nn.Network, X: Array) -> bool:
     rest = outputs(0)
     forth, back = outputs(1) - rest, outputs(-2) - rest
     return not np.abs(back + 2 * forth).max() > 1e-4 * np.abs(forth).max() + 1e-9
+
+
+def rate_falls(run: Run) -> bool:
+    """Whether the run ends at less than half of its highest learning rate."""
+    optimizer: Any = run.first_optimizer
+    if "lr" not in getattr(optimizer, "schedules", ()):
+        return False
+    steps = np.linspace(0, max(run.step - 1, 0), 20, dtype=int).tolist()
+    rates = [np.mean(optimizer.schedules["lr"](optimizer.t + step)) for step in steps]
+    return bool(rates[-1] < max(rates) / 2)
 
 
 def rule_in(optimizer: Any) -> Any:

@@ -11,7 +11,7 @@ class Units(NamedTuple):
     """One layer of activations, on a batch of training examples."""
 
     width: int  # outputs for each example
-    off: float  # the share of units that no example switches on
+    off: float  # the share of units that hardly any example switches on
     steepest: float  # the activation's largest slope
     mean: float  # of the outputs
     gradient: float  # its spread

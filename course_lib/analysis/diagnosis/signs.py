@@ -42,14 +42,19 @@ def activation_before_loss(record: Record) -> str | None:
     return f"The outputs are bent after the last layer's weights. {look}"
 
 
-def unscaled_inputs(record: Record) -> str | None:
+def off_centre_inputs(record: Record) -> str | None:
+    """Pixels from 0 to 1 are like this, and usually train well enough."""
+    return unscaled_inputs(record, most_offset=1)
+
+
+def unscaled_inputs(record: Record, most_offset: float = 3) -> str | None:
     X = record.train.X[:2000].astype(float)
     means, spreads = X.mean(axis=0), X.std(axis=0)
     offset, spread = (math.sqrt(np.mean(values**2)) for values in (means, spreads))
     varying = spreads[spreads > 0]
     uneven = varying.size > 0 and varying.max() > 8 * np.median(varying)
     uneven |= not record.is_pictures and varying.size > 0 and varying.min() < spread / 30
-    if not (uneven or offset > 1.5 * spread or not 0.2 < spread < 4):
+    if not (uneven or offset > most_offset * spread or not 0.15 < spread < 4):
         return None
     means[np.abs(means) < 1e-5 * spreads] = 0  # all that rounding leaves of a centred column
     return (
@@ -99,7 +104,7 @@ def born_dead(record: Record) -> str | None:
     if share_off(record.first) <= MOSTLY or weights_alike(record):
         return None
     off = share_off(record.first)
-    return f"{off:.0%} of the units in one layer were off for every example from the start."
+    return f"{off:.0%} of the units in one layer were off for nearly every example from the start."
 
 
 def died(record: Record) -> str | None:
@@ -111,8 +116,15 @@ def died(record: Record) -> str | None:
 
 def sigmoids(record: Record) -> str | None:
     layers = record.first.layers
-    if len(layers) < 2 or not all(layer.steepest <= 0.26 and layer.mean > 0.2 for layer in layers):
+    if not layers or not all(0 < layer.steepest <= 0.26 and layer.mean > 0 for layer in layers):
         return None
+    if len(layers) == 1:
+        is_saturated = abs(layers[0].mean - 0.5) > 0.3
+        return (
+            f"The sigmoids' outputs average {layers[0].mean:.2f}, not 0.5."
+            if is_saturated
+            else None
+        )
     fade = layers[-1].gradient / (layers[0].gradient or math.inf)
     return f"No slope is above 0.25, and the gradient shrinks {fade:.0f} times on its way back."
 
@@ -163,7 +175,7 @@ def constant_rate(record: Record) -> str | None:
     is_long_enough = len(record.losses) > 100  # for the noise of the steps to matter
     if record.diverged or record.rate_falls or not is_long_enough or died(record):
         return None
-    return "The rate never falls."
+    return "The rate does not fall."
 
 
 def deep(record: Record) -> str | None:
@@ -203,7 +215,7 @@ def overfitting(record: Record, is_harmed: bool) -> str | None:
     if not (is_fitted and fit.beats(score, 0.05, 2)):
         return None
     has_turned = last > 1.5 * lowest + 0.1
-    is_memorised = fit.value > 0.99 and fit.beats(score, 0.15, 3)
+    is_memorised = fit.value > 0.95 and fit.beats(score, 0.15 if fit.value > 0.99 else 0.3, 3)
     if not (is_harmed or has_turned or is_memorised):
         return None
     return (

@@ -8,6 +8,7 @@ from course_lib.analysis.diagnosis.scores import balanced, loss, recalls
 from course_lib.checks import Array
 
 LEAST_MARGIN = 0.05  # a smaller shortfall in accuracy is not a sickness
+WIDE = 40  # columns, among which a few that matter can be lost
 RARE = 0.4  # of the commonest class's count
 
 
@@ -25,7 +26,9 @@ class Standing:
         is_rare = (counts < RARE * counts.max()) & (counts > 0)
         self.allows_for_rarity = bool((recalls(baseline.net_on_val, labels)[is_rare] < 0.25).any())
 
-        rivals = baseline.net_on_val, baseline.linear_on_val + self.log_shares
+        rivals = [baseline.net_on_val, baseline.linear_on_val + self.log_shares]
+        if baseline.train.X.shape[1] > WIDE:
+            rivals.append(baseline.sparse_on_val + self.log_shares)
         best = max(rivals, key=self.score_of)
         self.chance, self.bar = 1 / len(np.unique(labels)), self.score_of(best)
         self.score = self.chance if record.diverged else self.score_of(record.val_outputs)
@@ -34,6 +37,7 @@ class Standing:
         self.best_loss = min(loss(each, labels) for each in rivals)
         self.loss = loss(record.val_outputs, labels)
         self.training_loss = loss(record.train_outputs, record.train.y)
+        self.fit = balanced(record.train_outputs, record.train.y).value
         self.is_behind = self.is_beaten_by(best)
         # A lag that the training split does not share is more often luck, so ask for more.
         lags_in_training = not self.training_loss < 1.05 * loss(
@@ -74,12 +78,16 @@ class Standing:
         return not score.value > self.chance + max(0.02, 1.65 * score.error)
 
     @property
+    def ranks_well(self) -> bool:
+        """Whether the run would go half way to the bar, but for the pull of the common classes."""
+        score = balanced(self.record.val_outputs - self.log_shares, self.record.val.y).value
+        return score > max((self.chance + self.bar) / 2, self.chance + 0.02)
+
+    @property
     def fits_its_data(self) -> bool:
         """Whether the run does so well on its training data that more training cannot help."""
-        record = self.record
-        fit = balanced(record.train_outputs, record.train.y).value
         is_sure = self.training_loss < self.best_loss
-        return not record.diverged and is_sure and fit > min(self.bar + 0.1, 0.97)
+        return not self.record.diverged and is_sure and self.fit > min(self.bar + 0.1, 0.97)
 
     def recovery(self, outputs: Array | None) -> float:
         """The share of the shortfall, in accuracy and in loss, that these outputs make up."""

@@ -43,6 +43,7 @@ class Suspect(NamedTuple):
 
 SUSPECTS = [
     Suspect("unscaled inputs", signs.unscaled_inputs, cures.standardise, visible),
+    Suspect("unscaled inputs", signs.off_centre_inputs, cures.standardise, commonplace),
     Suspect("weights zero", signs.weights_alike, cures.start_afresh, visible),
     Suspect("weights too small", signs.weights_too_small, cures.start_afresh, visible),
     Suspect("weights too large", signs.weights_too_large, cures.start_afresh, visible),

@@ -58,30 +58,46 @@ def unusable_data(record: Record, baseline: Baseline) -> list[Cause]:
         return [Cause(name, evidence, CERTAIN) for name in NO_SIGNAL]
     if evidence := data_signs.splits_differ(record, baseline):
         return [Cause("splits differ", evidence, CERTAIN)]
-    if evidence := leak(record, baseline):
-        return [Cause("leak", evidence, CERTAIN)]
     return []
 
 
 def uncured(standing: Standing) -> list[Cause]:
     """Causes that are known by their signs alone."""
     record, baseline, causes = standing.record, standing.baseline, []
+    if found := leak(record, baseline):
+        is_inflated = standing.score > found.honest_score + 0.01
+        causes.append(Cause("leak", found.evidence, CERTAIN if is_inflated else POSSIBLE))
     if record.diverged:
-        return []
-    if rare := data_signs.rare_class(record):
-        label, words = rare
-        ranks_well = standing.allows_for_rarity and standing.score > standing.chance + 0.02
-        is_scant = record.class_counts[label] < data_signs.ENOUGH
-        is_all = ranks_well or is_scant or data_signs.others_keep_up(record, baseline, label)
-        causes.append(Cause("rare class", words, LIKELY + 0.02 if is_all else POSSIBLE))
-    is_harmed = standing.is_behind or data_signs.more_data_helps(record, baseline)
+        return causes
+    causes += rarity(standing)
+    is_harmed = (
+        standing.is_behind and standing.fit > standing.bar + 0.03
+    ) or data_signs.more_data_helps(record, baseline)
     if evidence := signs.overfitting(record, is_harmed):
-        causes.append(Cause("overfitting", evidence, LIKELY - 0.1))
+        causes.append(Cause("overfitting", evidence, LIKELY - 0.11))
         if evidence := data_signs.labels_in_doubt(record, baseline):
             causes.append(Cause("labels out of step", evidence, LIKELY - 0.12))
     if standing.falls_short and (evidence := signs.died(record)):
         causes.append(Cause("dead ReLUs", evidence, SYMPTOM))
     return causes
+
+
+def rarity(standing: Standing) -> list[Cause]:
+    """A missed rare class ranks high if its rarity is all that is wrong."""
+    record = standing.record
+    if (rare := data_signs.rare_class(record)) is None:
+        return []
+    label, evidence = rare
+    count = record.class_counts[label]
+    is_very_rare = standing.allows_for_rarity or count < 0.2 * record.class_counts.max()
+    if (
+        (is_very_rare and standing.ranks_well)
+        or count < data_signs.ENOUGH
+        or data_signs.others_keep_up(record, standing.baseline, label)
+    ):
+        return [Cause("rare class", evidence, LIKELY)]
+    is_a_symptom = standing.falls_short and not is_very_rare
+    return [] if is_a_symptom else [Cause("rare class", evidence, POSSIBLE)]
 
 
 def unexplained(standing: Standing) -> list[Cause]:
