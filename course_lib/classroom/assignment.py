@@ -18,10 +18,6 @@ from course_lib.ui.exercise import CodeExercise, Exercise
 CONFIGURE = "from course_lib.classroom.grading import configure\nconfigure(get_config())"
 CONFIG = f'c = get_config()\nc.CourseDirectory.course_id = "training"\n{CONFIGURE}\n'
 CHECKED = re.compile(r"^[^#\n]*\bexercises\.(\w+)\.check\b", re.MULTILINE)
-FOR_MARKS = (
-    "**For marks**, give that answer again here. This copy does not follow `{}`, so you can "
-    "change the cells above as often as you like."
-)
 
 
 def write_assignment(lesson: Path, course: Path, points: int = 1) -> None:
@@ -45,7 +41,7 @@ def as_assignment(path: Path, points: int) -> NotebookNode:
             continue
         code = code_without_answers(cell.source, list(exercises.values()), imported)
         if has_tag(cell, "exercise"):
-            cells += exercise_cells(code, exercises, points, earlier=cells)
+            cells += exercise_cells(code, exercises, points)
         else:
             cells.append(new_code_cell(code))
     require_each_graded_once(lesson, cells)
@@ -66,16 +62,10 @@ def imports_of(cells: list[NotebookNode]) -> dict[str, Any]:
     return imported
 
 
-def exercise_cells(
-    code: str, exercises: dict[str, Exercise], points: int, earlier: list[NotebookNode]
-) -> list[NotebookNode]:
+def exercise_cells(code: str, exercises: dict[str, Exercise], points: int) -> list[NotebookNode]:
     """The student's cell, and the locked cell that marks it."""
     name, variable, before, after = split_at_check(code, exercises)
-    exercise, practice = exercises[name], []
-    if not callable(exercise.reference):
-        before, followed = pinned(before, earlier)
-        if followed:
-            practice = [new_code_cell(code), new_markdown_cell(FOR_MARKS.format(followed))]
+    exercise = exercises[name]
     model = model_answer(exercise, variable)
     answer = f"{before}\n\n\n### BEGIN SOLUTION\n{model}\n### END SOLUTION\n{after}"
     call = f"require_pass(exercises.{name}, {variable}"
@@ -84,7 +74,6 @@ def exercise_cells(
         seeds = [secrets.randbelow(10**9) for _ in range(3)]
         test += f"\n### BEGIN HIDDEN TESTS\n{call}, seeds={seeds})\n### END HIDDEN TESTS"
     return [
-        *practice,
         marked(answer.strip(), f"{name}-answer", solution=True),
         marked(test, name, grade=True, locked=True, points=points),
     ]
@@ -107,24 +96,6 @@ def split_at_check(code: str, exercises: dict[str, Exercise]) -> tuple[str, str,
         variable = f"{name}_answer"
         before.append(f"{variable} = {ast.unparse(answer)}")
     return name, variable, "\n".join(before).rstrip(), "\n".join(after)
-
-
-def pinned(starter: str, earlier: list[NotebookNode]) -> tuple[str, str]:
-    """`starter` with each setting that an earlier cell makes written out, and their names.
-
-    A lesson can invite the learner to change such a setting, which would undo a right answer.
-    """
-    reads, values = {name for each in statements(starter) for name in each.reads}, {}
-    for cell in earlier:
-        for statement in statements(cell.source) if cell.cell_type == "code" else ():
-            match statement.node:
-                case ast.Assign([ast.Name(name)], value) if name in reads:
-                    values[name] = ast.unparse(value)
-    if not values:
-        return starter, ""
-    setting = re.compile(rf"(?<==)({'|'.join(values)})(?=[,)])")
-    names = ", ".join(setting.findall(starter))
-    return setting.sub(lambda found: values[found[1]], starter), names
 
 
 def model_answer(exercise: Exercise, variable: str) -> str:

@@ -144,9 +144,8 @@ def test_what_cannot_be_graded_is_refused(assign, cells):
         assign("optimizers", *cells)
 
 
-def test_the_marked_answer_does_not_follow_a_setting_that_the_lesson_says_to_change(assign):
-    code = "finding = dict(case=patient, fault=...)\n\nexercises.diagnosis.check(finding)"
-    cells = assign("clinic", new_code_cell("patient = Case(20, dataset)"), exercise(code))
-    _, practice, _, answer, _ = cells
-    assert practice.source == code and not practice.metadata
-    assert answer.source.startswith("finding = dict(case=Case(20, dataset), fault=...)")
+def test_the_clinics_marked_answers_do_not_follow_the_patient(tmp_path):
+    cells = as_assignment(lesson_file("15_clinic.md", tmp_path), points=1).cells
+    answers = [cell.source for cell in cells if cell.metadata.get("nbgrader", {}).get("solution")]
+    reads = {name for code in answers for each in statements(code) for name in each.reads}
+    assert "dict" in reads and "patient" not in reads
