@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.diagnosis.setups import Setup
 from benchmarks.diagnosis.sources import with_splits
-from benchmarks.diagnosis.ways import pictures, table, way
+from benchmarks.diagnosis.ways import many_classes, pictures, table, way
 from course_lib import data
 from course_lib.checks import Array
 from course_lib.data import Split
@@ -68,6 +68,13 @@ def slipped(setup: Setup, share: float) -> Setup:
     return with_train(setup, train.X, np.r_[train.y[:start], np.roll(train.y[start:], 1)])
 
 
+@way("labels out of step")
+def sorted_inputs(setup: Setup, _: None) -> Setup:
+    """the training rows are sorted by a column, without their labels"""
+    train = setup.dataset.train
+    return with_train(setup, train.X[train.X[:, setup.dataset.features // 2].argsort()], train.y)
+
+
 @way("unscaled inputs", table)
 def raw_table(setup: Setup, _: None) -> Setup:
     """the columns keep their own units"""
@@ -86,6 +93,18 @@ def one_large_column(setup: Setup, size: float) -> Setup:
     is_large = np.arange(setup.dataset.features) == setup.rng().integers(setup.dataset.features)
     dataset = setup.dataset.map(lambda X: np.where(is_large, size * (1 + X / 3), X))
     return replace(setup, dataset=dataset)
+
+
+@way("unscaled inputs", severities=[255, 10_000])
+def scaled_twice(setup: Setup, divisor: float) -> Setup:
+    """scaled inputs are divided again, by {}"""
+    return replace(setup, dataset=setup.dataset.map(lambda X: X / divisor))
+
+
+@way("unscaled inputs", table, severities=[20, 273, 2000])
+def uncentred(setup: Setup, mean: float) -> Setup:
+    """the columns have a mean of {}"""
+    return replace(setup, dataset=setup.dataset.map(lambda X: X + mean))
 
 
 @way("splits differ")
@@ -116,6 +135,21 @@ def off_centre(setup: Setup, pixels: int) -> Setup:
     return with_val_inputs(setup, np.roll(images, pixels, axis=2).reshape(X.shape))
 
 
+@way("splits differ", pictures)
+def transposed(setup: Setup, _: None) -> Setup:
+    """the validation pictures are transposed"""
+    X = setup.dataset.val.X
+    images = X.reshape(len(X), *setup.dataset.image_shape)
+    return with_val_inputs(setup, images.swapaxes(1, 2).reshape(X.shape))
+
+
+@way("splits differ", table, severities=[0.3, 0.6])
+def missing_columns(setup: Setup, share: float) -> Setup:
+    """{:.0%} of the validation columns are missing, and filled with the mean"""
+    order = setup.rng().permutation(setup.dataset.features)
+    return with_val_inputs(setup, setup.dataset.val.X * (order >= share * len(order)))
+
+
 @way("rare class", severities=[0.005, 0.01, 0.03])
 def rare_in_training(setup: Setup, share: float) -> Setup:
     """one class is about {:.1%} of the training rows"""
@@ -129,6 +163,15 @@ def rare_everywhere(setup: Setup, share: float) -> Setup:
     label = some_class(setup)
     dataset = with_splits(setup.dataset, lambda split: thinned(split, label, share, at_least=8))
     return replace(setup, dataset=dataset)
+
+
+@way("rare class", many_classes, severities=[0.005, 0.02])
+def two_rare_classes(setup: Setup, share: float) -> Setup:
+    """two classes are each about {:.1%} of the training rows"""
+    train, first = setup.dataset.train, some_class(setup)
+    for label in first, (first + 1) % len(setup.dataset.classes):
+        train = thinned(train, label, share, at_least=2)
+    return with_train(setup, train.X, train.y)
 
 
 @way("leak", table)
@@ -154,3 +197,26 @@ def outcome_code(setup: Setup, share: float) -> Setup:
     """a code for the outcome, with {:.0%} of its entries at random"""
     rng = setup.rng()
     return with_column(setup, lambda y: np.where(rng.random(len(y)) < share, rng.permutation(y), y))
+
+
+@way("leak", table, severities=[2, 3])
+def target_encoded(setup: Setup, rows: int) -> Setup:
+    """the mean label of groups of {} rows, taken before the split"""
+
+    def means(y: Array) -> Array:
+        groups = setup.rng().permutation(len(y)) // rows
+        return (np.bincount(groups, y) / np.bincount(groups))[groups]
+
+    return with_column(setup, means)
+
+
+@way("leak", pictures, severities=[3, 6])
+def marked(setup: Setup, brightness: float) -> Setup:
+    """each class's pictures carry a mark of their own, {} spreads bright"""
+
+    def mark(split: Split) -> Split:
+        X = split.X.copy()
+        X[np.arange(len(X)), split.y] += brightness * setup.dataset.train.X.std()
+        return Split(X, split.y)
+
+    return replace(setup, dataset=with_splits(setup.dataset, mark))

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +26,7 @@ PARTS = ("tuning", "held-out")
 COMMON_WAYS = ways_in(network_faults, training_faults, data_faults)
 CAUSES = tuple(dict.fromkeys(way.cause for way in COMMON_WAYS))
 ORDINARY_RUNS = 96
+RUNS_ON_HELD_OUT_DATA = 40  # of the held-out part's ordinary runs
 SICK_PER_CAUSE = 9
 TRIES_PER_CAUSE = 60
 
@@ -82,10 +83,13 @@ def cases(
     data, ways = sources.common_sources(), COMMON_WAYS
     if cifar:
         data.append(sources.cifar(Path(cifar)))
+    own: list[sources.Source] = []
     if part == "held-out":
-        data, ways = held_out.sources() + data, ways_in(held_out) + ways
+        own = list(islice(cycle(held_out.sources()), RUNS_ON_HELD_OUT_DATA))
+        ways = ways_in(held_out) + ways
     rng = stream("ordinary")
-    originals = [Original(ordinary(source, rng)) for source in islice(cycle(data), ORDINARY_RUNS)]
+    drawn = islice(chain(own, cycle(data)), ORDINARY_RUNS)
+    originals = [Original(ordinary(source, rng)) for source in drawn]
 
     if only in (None, "healthy"):
         yield from (original.case() for original in originals)

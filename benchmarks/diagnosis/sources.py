@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from sklearn import datasets
 from sklearn.model_selection import train_test_split
-from statsmodels.datasets import anes96, fair
+from statsmodels.datasets import anes96, fair, modechoice, randhie, star98
 
 from course_lib import data
 from course_lib.checks import Array
@@ -65,6 +65,10 @@ def common_sources() -> list[Source]:
     """The data that both parts use."""
     diabetes, progress = datasets.load_diabetes(return_X_y=True, scaled=False)
     marriages, voters = fair.load_pandas(), anes96.load_pandas()
+    trips, patients, schools = (m.load_pandas() for m in (modechoice, randhie, star98))
+    passed = schools.data["NABOVE"] / (schools.data["NABOVE"] + schools.data["NBELOW"])
+    clothes = fashion(28)
+    tops = np.isin(clothes.y, [0, 2, 4, 6])
     return [
         Source("iris", *datasets.load_iris(return_X_y=True)),
         Source("breast cancer", *datasets.load_breast_cancer(return_X_y=True)),
@@ -73,4 +77,9 @@ def common_sources() -> list[Source]:
         Source("affairs", marriages.exog.to_numpy(), marriages.endog.to_numpy() > 0),
         Source("party", voters.exog.to_numpy(), np.digitize(voters.endog, [2, 5])),
         fashion(14),
+        Source("wine", *datasets.load_wine(return_X_y=True)),
+        Source("travel mode", trips.exog.to_numpy(), trips.endog.to_numpy()),
+        Source("doctor's visits", patients.exog.to_numpy(), patients.endog.to_numpy() > 1),
+        Source("schools in thirds", schools.exog.to_numpy(), cut(passed.to_numpy(), 3)),
+        Source("tops 28x28", clothes.X[tops][:1500], clothes.y[tops][:1500] // 2, (28, 28)),
     ]

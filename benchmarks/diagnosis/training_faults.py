@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from benchmarks.diagnosis import bugs
 from benchmarks.diagnosis.setups import Setup, cosine
 from benchmarks.diagnosis.ways import (
@@ -30,6 +32,16 @@ def high_adaptive_rate(setup: Setup, lr: float) -> Setup:
     return replace(setup, lr=lr)
 
 
+@way("rate too high", severities=[100, 500, 3000])
+def high_peak(setup: Setup, factor: float) -> Setup:
+    """a warm-up to {} times the usual rate"""
+
+    def warm_up(lr: float, steps: int) -> optim.WarmUp:
+        return optim.WarmUp(lr, steps // 3)
+
+    return replace(setup, lr=setup.lr * factor, decay=warm_up)
+
+
 @way("rate too low", severities=[30, 100, 1000])
 def low_rate(setup: Setup, factor: float) -> Setup:
     """the usual rate divided by {}"""
@@ -40,6 +52,16 @@ def low_rate(setup: Setup, factor: float) -> Setup:
 def adams_rate_for_sgd(setup: Setup, lr: float) -> Setup:
     """plain SGD with Adam's rate of {}"""
     return replace(setup, rule=optim.SGD, lr=lr)
+
+
+@way("rate too low", severities=[10_000, 100_000])
+def endless_warm_up(setup: Setup, length: int) -> Setup:
+    """a warm-up of {} steps, copied from a far longer run"""
+
+    def warm_up(lr: float, steps: int) -> optim.WarmUp:
+        return optim.WarmUp(lr, length)
+
+    return replace(setup, decay=warm_up)
 
 
 def brisk(setup: Setup, factor: float) -> Setup:
@@ -71,6 +93,16 @@ def constant_rate_tiny_batches(setup: Setup, batch_size: int) -> Setup:
     return replace(setup, decay=None)
 
 
+@way("no decay", dense, pictures, adaptive, severities=[15, 25, 40], twin=brisk)
+def late_decay(setup: Setup, factor: float) -> Setup:
+    """the first cut comes after the run's end, at {} times the usual rate"""
+
+    def late(lr: float, steps: int) -> optim.StepDecay:
+        return optim.StepDecay(lr, every=10 * steps)
+
+    return replace(setup, decay=late)
+
+
 @way("too few steps")
 def steps_for_epochs(setup: Setup, _: None) -> Setup:
     """the number of epochs passed as steps"""
@@ -81,6 +113,13 @@ def steps_for_epochs(setup: Setup, _: None) -> Setup:
 def few_epochs(setup: Setup, epochs: int) -> Setup:
     """epochs={}, left from a trial"""
     return replace(setup, steps=epochs * setup.steps_per_epoch)
+
+
+@way("too few steps", severities=[512, 2048])
+def huge_batches(setup: Setup, size: int) -> Setup:
+    """batches of {}, for as many epochs"""
+    epochs, changed = setup.steps // setup.steps_per_epoch, replace(setup, batch_size=size)
+    return replace(changed, steps=epochs * changed.steps_per_epoch)
 
 
 @way(
@@ -108,6 +147,16 @@ def large_and_long(setup: Setup, steps: int) -> Setup:
     return replace(setup, hidden=(96, 96, 96), steps=steps, l2=0.0)
 
 
+@way("overfitting", table, no_dropout, severities=[50, 200])
+def useless_columns(setup: Setup, columns: int) -> Setup:
+    """{} more columns that say nothing"""
+    rng = setup.rng()
+    dataset = setup.dataset.map(
+        lambda X: np.c_[X, rng.standard_normal((len(X), columns), np.float32)]
+    )
+    return replace(setup, dataset=dataset)
+
+
 @way("weights never moved")
 def zero_rate(setup: Setup, _: None) -> Setup:
     """a rate of zero"""
@@ -118,3 +167,9 @@ def zero_rate(setup: Setup, _: None) -> Setup:
 def not_in_place(setup: Setup, bug: str) -> Setup:
     """{} does not update in place"""
     return replace(setup, rule=getattr(bugs, bug))
+
+
+@way("weights never moved", adaptive)
+def cleared_gradient(setup: Setup, _: None) -> Setup:
+    """the gradient is cleared before the step"""
+    return replace(setup, rule=bugs.ClearingAdam)
