@@ -184,6 +184,14 @@ def probabilities(net, X, masks):
             "the passes and the divisor differ",
         ),
         (
+            lambda net, X, k: probabilities(net, X, k)[-1] / k,
+            "one pass's worth is divided by masks",
+        ),
+        (
+            lambda net, X, k: probabilities(net, X, k).mean(axis=0) / k,
+            "one pass's worth is divided by masks",
+        ),
+        (
             lambda net, X, k: nn.softmax(net.forward(X, training=True)),
             "a pair and an array are mixed up",
         ),

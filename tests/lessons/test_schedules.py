@@ -25,6 +25,11 @@ def squared_cosine(t, peak, total):
             lambda t, p, T: 2 * squared_cosine(t, p, T),
             "the half is missing",
         ),
+        (
+            exercises.cosine_decay,
+            lambda t, p, T: (t < T) * p / 2 * (1 + np.cos(np.pi * t) / T),
+            "the division is outside the cosine",
+        ),
         (exercises.cosine_decay, lambda t, p, T: optim.Cosine(p, T)(t), "passed"),
         (
             exercises.cosine_decay,
@@ -40,6 +45,11 @@ def squared_cosine(t, peak, total):
         (exercises.clock_bug, lambda t, p, n, per: p * 0.5**t // (n * per), "the rate is always 0"),
         (exercises.clock_bug, lambda t, p, n, per: p / 2 ** int(t / (n * per)), "passed"),
         (exercises.clock_bug, lambda t, p, n, per: p / 2 ** (t / n / per), "a slope, not stairs"),
+        (
+            exercises.clock_bug,
+            lambda t, p, n, per: p * 0.5 ** (t // n * per),
+            "longer epochs make it fall faster",
+        ),
         (exercises.rescue, {"lr": 0.12, "final": 0.15}, "passed"),
         (exercises.rescue, {"lr": 0.1, "final": 0.01}, "too little distance"),
         (exercises.rescue, {"lr": 0.1, "final": 1}, "still bouncing"),

@@ -25,6 +25,8 @@ ADVICE = {
     "wrong shape": "There should be a row for each row of `X`, and a column for each class. "
     "Average whole arrays of probabilities, and over the passes only.",
     "sum for mean": "Each row adds up to the number of masks. Divide by it.",
+    "one pass's worth is divided by masks": "Each row adds up to 1 / `masks`, as happens when a "
+    "loop overwrites its total or returns early, or when a mean is divided by `masks` again.",
     "the passes and the divisor differ": "All the rows add up to the same number, but not to 1. "
     "Add up exactly `masks` arrays of probabilities, and divide by `masks`.",
     "not probabilities": "Each row should be at least 0 and add up to 1, as the mean of several "
@@ -107,7 +109,8 @@ def find_fault(vote: Callable[..., Any], seed: int) -> ui.Verdict | None:
                 name = "one pass only"
             elif masks == FEW == len(passes[0]):
                 name = "another average"
-            return fault(name, f"With masks={masks}, it varies like a mean of {counted:.1f}.")
+            measured = f"With masks={masks}, it varies like a vote of {counted:.1f} passes."
+            return fault(name, measured)
     return fault("another average", worst) if is_off else None
 
 
@@ -120,6 +123,8 @@ def fault_in_form(votes: Array, whole_network: Array) -> ui.Verdict | None:
         return fault("not probabilities", measured)
     if np.isclose(sums[0], FEW, atol=1e-3):
         return fault("sum for mean", measured)
+    if np.isclose(sums[0], 1 / FEW, atol=1e-3):
+        return fault("one pass's worth is divided by masks", measured)
     if not np.isclose(sums[0], 1, atol=1e-3):
         return fault("the passes and the divisor differ", measured)
     if np.allclose(votes, whole_network, atol=1e-5):

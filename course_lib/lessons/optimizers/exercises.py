@@ -94,8 +94,8 @@ nesterov = ui.CodeExercise(
         "next line builds a new array (`self.velocity = ...`) and does not write into the old one. "
         "`np.copy` would also do, and works on the starting 0.0 too.",
     ],
-    lesson="The old velocity has to survive the update. If it is overwritten, the rule turns "
-    "into plain momentum without any error.",
+    lesson="Here x is the look-ahead point, so each gradient is measured where the coast ends. "
+    "That lets the rule brake one step earlier than plain momentum.",
 )
 
 

@@ -96,9 +96,10 @@ NESTEROV = [
     *slips_of_any(optim.Nesterov),
     Mistake(
         "this is plain momentum",
-        "x moves by the new velocity alone. The formula comes to that when the old velocity has "
-        "been overwritten. Save it before the update, and build the new one with "
-        "`self.velocity = ...`, since `*=` and `-=` would write into the saved array too.",
+        "From the second step on, if not before, x moves by the new velocity alone. The formula "
+        "comes to that when the old velocity has been overwritten. Save it before the update, and "
+        "build the new one with `self.velocity = ...`, since `*=` and `-=` would write into the "
+        "saved array too.",
         optim.Momentum,
         # The velocity starts as a number, so writing in place bites from the second step on.
         *moving_by(lambda mu, old, new: new if np.ndim(old) else (1 + mu) * new),

@@ -29,13 +29,13 @@ def wave(angle: float) -> float:
 COSINE = [
     Mistake(
         "the rate climbs again",
-        "Right up to `total`, but a cosine is a wave: train a little longer and your rate rises "
+        "It is right until `total`, but a cosine is a wave: train longer and your rate rises "
         "back to the peak. Hold it at 0. The wave is never negative, so `max(0, ...)` will not do.",
         lambda t, peak, total: peak * wave(pi * t / total),
     ),
     Mistake(
         "the rate jumps back to the peak",
-        "Right before `total`, but from there on it must stay at 0.",
+        "It is right until `total`, but from there on it must stay at 0.",
         lambda t, peak, total: peak * wave(pi * t / total) if t < total else peak,
         lambda t, peak, total: peak * wave(pi * t / total) if t <= total else peak,
     ),
@@ -73,6 +73,11 @@ COSINE = [
         lambda t, peak, total: peak * wave(radians(pi * t / total)),
         lambda t, peak, total: peak * wave(pi * (t // total)),
         lambda t, peak, total: peak * wave(pi * t // total),
+    ),
+    slip(
+        "the division is outside the cosine",
+        "The cosine is divided by `total`, and its angle is not. All of `np.pi * t / total` "
+        "belongs inside the cosine's brackets.",
         lambda t, peak, total: peak * (1 + cos(pi * t) / total) / 2,
     ),
     slip(
@@ -132,7 +137,7 @@ HALVING = [
         ),
     ),
     Mistake(
-        "longer epochs make it halve sooner",
+        "longer epochs make it fall faster",
         "A period lasts `(every * steps_per_epoch)` steps, and t is divided by the whole of that. "
         "Note that `a // b * c` is read from left to right.",
         *halved(
