@@ -73,7 +73,12 @@ def swish(x):
         (
             exercises.swish_bug,
             lambda x: (swish(x)[0], lambda dy: swish(x)[1](1)),
-            "dy does not multiply the whole slope",
+            "dx is not dy times the whole slope",
+        ),
+        (
+            exercises.swish_bug,
+            lambda x: (swish(x)[0], lambda dy: dy * swish(x)[1](dy)),
+            "dy is applied twice",
         ),
         (exercises.hunt, exercises.hunt.reference | {"A": "Activation 2"}, "passed"),
         (exercises.swish_bug, swish, "passed"),

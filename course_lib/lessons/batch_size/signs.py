@@ -30,6 +30,12 @@ def noise(measure: Callable[..., Any]) -> Signs:
             f"Errors twice as large give {doubled / base:.3g} times the noise. Square once, and "
             "take one root, last of all. `np.linalg.norm` does both.",
         )
+    if not same(measure(grads[::-1], full), base):
+        yield (
+            "the batches do not count alike",
+            "Their order matters, as happens when a loop's total is overwritten (`=` for `+=`), "
+            "or when only one row is used.",
+        )
     if not same(measure(np.tile(grads, (2, 1)), full), base):
         yield (
             "the batches are not averaged",
@@ -40,11 +46,6 @@ def noise(measure: Callable[..., Any]) -> Signs:
         yield (
             "the number of parameters counts",
             "Parameters with no error change the noise. Sum over them (axis 1), with no division.",
-        )
-    if not same(measure(grads[::-1], full), base):
-        yield (
-            "the batches do not count alike",
-            "Their order matters, as happens when a loop's total is overwritten.",
         )
     if not same(single := measure(np.array([[3.0, -4]] * 2), np.zeros(2)), 5):
         yield (

@@ -24,6 +24,8 @@ CAUSES = {
     ("undecided", "maximum"): "A zero is taken for negative, or passed over, as with `<= 0`, or "
     "with `values < 1e-8` for `values < -1e-8`.",
     ("minimum", "maximum"): "Positive curvature bends up, like a bowl.",
+    ("maximum", "minimum"): "Negative eigenvalues are taken for positive, as happens when the "
+    "names are swapped, or with `values.all() > 0` for `(values > 0).all()`.",
     ("saddle", "minimum"): "One positive eigenvalue is not enough: a minimum needs `.all()`.",
     ("saddle", "maximum"): "One negative eigenvalue is not enough: a maximum needs `.all()`.",
     ("maximum", "undecided"): "A negative eigenvalue is taken for zero, as happens when it is "
@@ -156,6 +158,8 @@ def direction_flaw(function: Callable[..., Any], seed: int) -> Verdict | None:
                 f"Its eigenvalue is {c:.3g}, and the lowest, sign included, is {values[0]:.3g}. "
                 "`eigh` sorts from lowest to highest; `eig` keeps no particular order."
             )
+            if abs(abs(c) - np.abs(values).min()) < 1e-3:
+                advice += " Yours is the nearest to zero, which is what `np.abs` would pick."
         elif abs(length - 1) > 1e-4:
             mistake = "its length is not 1"
             advice = f"It points the right way here, but its length is {length:.3g}."

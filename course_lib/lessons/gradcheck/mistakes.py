@@ -220,11 +220,18 @@ SWISH = [
         silu_with(lambda x, s, dy: dy * x * s * (1 - s)),
     ),
     Mistake(
-        "dy does not multiply the whole slope",
+        "dy is applied twice",
+        "A term of dx grows with the square of dy, as happens when a dy in front of the brackets "
+        "meets another inside them. Every term needs it once.",
+        silu_with(lambda x, s, dy: dy * (dy * s + x * s * (1 - s))),
+        silu_with(lambda x, s, dy: dy * (s + dy * x * s * (1 - s))),
+        silu_with(lambda x, s, dy: dy * dy * (s + x * s * (1 - s))),
+    ),
+    Mistake(
+        "dx is not dy times the whole slope",
         "The chain rule multiplies every term of the slope by dy, once.",
         silu_with(lambda x, s, dy: s + x * s * (1 - s)),
         silu_with(lambda x, s, dy: s + dy * x * s * (1 - s)),
-        silu_with(lambda x, s, dy: dy * (dy * s + x * s * (1 - s))),
         silu_with(lambda x, s, dy: dy + s + x * s * (1 - s)),
         silu_with(lambda x, s, dy: dy.sum() * (s + x * s * (1 - s))),
     ),

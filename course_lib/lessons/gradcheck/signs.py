@@ -114,6 +114,6 @@ def swish(kernel: Callable[..., Any]) -> Signs:
         )
     if not same(kernel(x)[1](dy.copy()), dy * slope):
         yield (
-            "dy does not multiply the whole slope",
+            "dx is not dy times the whole slope",
             "The slope is right. Every term of it must be multiplied by that entry's dy, once.",
         )

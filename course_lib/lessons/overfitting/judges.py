@@ -168,6 +168,11 @@ def why_mistimed(stop: Callable[..., Any]) -> str:
             "turn or does not grow by 1, when the `break` is lost, or when `looks` is used up "
             "before the loop."
         )
+    if made == 5:
+        return (
+            "With a patience of 3 it waits for 4, as happens when the count is tested with `>`, "
+            "or before it has grown."
+        )
     if made != 4:
         return f"With a patience of 3 it waits for {made - 1}: look at the count and its test."
     if play(stop, [0.5, 0.9, 0.8, 0.7, 0.6, 0.55], 3)[0] != 4:
