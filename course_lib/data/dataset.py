@@ -114,7 +114,9 @@ class Dataset:
         mapped = self._transformed(transform)
         name = f"map({getattr(transform, '__name__', type(transform).__name__)})"
         step = Step(name, transform, (before, mapped.train.X[:WITNESSES].copy()))
-        return replace(mapped, preparation=self.preparation.then(step))
+        return replace(
+            mapped, preparation=self.preparation.then(step, self.train.X, mapped.train.X)
+        )
 
     def _transformed(self, transform: Callable[[Array], Array]) -> Dataset:
         splits = self.train, self.val, self.test
@@ -149,16 +151,18 @@ class Dataset:
         step = Step(type(preprocessor).__name__, fitted.transform)
         if ours:
             preprocessor.follow(self.preparation, self.train.X, step)
+        done = self._transformed(step)
         return replace(
-            self._transformed(step),
+            done,
             feature_names=self.feature_names if ours and not fitted.mixes_columns else None,
-            preparation=self.preparation.then(step),
+            preparation=self.preparation.then(step, self.train.X, done.train.X),
         )
 
     def prepare(self, new_rows: Any) -> Array:
         """Raw rows or pictures, or just one, taken through every step that made this data set.
 
-        Columns are matched by name. What cannot go the way of the training rows is refused.
+        Columns are matched by name. What cannot go the way of the training rows is refused,
+        and so is an array that has plainly been prepared already.
         """
         rows = self.preparation(new_rows)
         if rows.shape[1:] != self.train.X.shape[1:]:

@@ -74,14 +74,14 @@ class Pictures:
         if self.dtype == np.uint8 and darkest < 0:
             advice = "they have been preprocessed already"
         elif self.brightest > 100 and 0 < brightest <= 1 and stack.dtype != np.uint8:
-            advice = "if they run from 0 to 1, use `X = np.asarray(X) * 255`"
+            advice = "if they run from 0 to 1, use `new_rows = np.asarray(new_rows) * 255`"
         elif 0 < 20 * self.brightest < brightest and self.brightest < 10:
-            advice = "scale them as you did those, perhaps with `X = np.asarray(X) / 255`"
+            advice = "scale them as those were, perhaps by `new_rows = np.asarray(new_rows) / 255`"
         else:
             return
         raise ValueError(
             f"the data set was made from pixels of up to {self.brightest:g}, "
-            f"but these run from {darkest:.3g} to {brightest:.3g}: {advice}"
+            f"but the new rows run from {darkest:.3g} to {brightest:.3g}: {advice}"
         )
 
 

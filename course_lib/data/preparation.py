@@ -12,6 +12,8 @@ import numpy as np
 
 from course_lib.blocks import map_blocks
 from course_lib.checks import Array
+from course_lib.data.columns import has_names
+from course_lib.data.twice import require_unprepared, sample_of
 
 WITNESSES = 4  # rows that a step keeps, to see later whether its function still does the same
 
@@ -62,18 +64,28 @@ class Step:
 
 @dataclass(frozen=True, eq=False)
 class Preparation:
-    """`read` makes rows of numbers from a table or pictures. Then come the `steps`, in order."""
+    """`read` makes rows of numbers from a table or pictures. Then come the `steps`, in order.
+
+    `samples` holds some training rows as they were read, and then after each step.
+    """
 
     read: Callable[[Any], Array] = np.asarray
     steps: tuple[Step, ...] = ()
+    samples: tuple[Array, ...] = ()
 
-    def then(self, step: Step) -> Preparation:
-        return replace(self, steps=(*self.steps, step))
+    def then(self, step: Step, before: Array, after: Array) -> Preparation:
+        """With one more step, which turned the training rows `before` into `after`."""
+        samples = self.samples or (sample_of(before),)
+        return replace(self, steps=(*self.steps, step), samples=(*samples, sample_of(after)))
 
     def __call__(self, raw: Any) -> Array:
-        return map_blocks(self._through_steps, self.read(raw))
+        rows = self.read(raw)
+        if not has_names(raw):
+            for step, after in zip(self.steps, self.samples[1:], strict=True):
+                require_unprepared(rows, self.samples[0], after, step.name)
+        return map_blocks(self.through_steps, rows)
 
-    def _through_steps(self, block: Array) -> Array:
+    def through_steps(self, block: Array) -> Array:
         for step in self.steps:
             block = step(block)
         return block

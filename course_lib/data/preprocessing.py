@@ -51,7 +51,8 @@ class Preprocessor:
 
     def follow(self, preparation: Preparation, rows: Array, step: Step | None = None) -> None:
         """Remember how the `rows` that were fitted had been made."""
-        self.upstream, self.as_step = Upstream(preparation, rows, type(self).__name__), step
+        self.upstream = Upstream(preparation, rows, type(self).__name__, self.apply)
+        self.as_step = step
 
     def transform(self, X: ArrayLike) -> Array:
         name = type(self).__name__

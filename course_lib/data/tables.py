@@ -22,8 +22,14 @@ from course_lib.data.cells import (
     stored_as,
 )
 from course_lib.data.columns import Column, columns_of, has_names
+from course_lib.data.objections import objection
 
 TRUTH = {"true": 1.0, "false": 0.0}
+# New rows get no repair of their own: one worked out from them could read them in another way.
+SAME_REPAIR = (
+    "The new rows need any repair that the training table had: run the same code on them, "
+    "with their name in place of the table's"
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,8 @@ class Numbers:
 
     def encode(self, column: Column) -> Array:
         values = numbers_in(column)
+        if (infinite := np.isinf(values)).any():
+            raise ValueError(f"{not_finite(column, infinite)}. {SAME_REPAIR}")
         if not (gaps := np.isnan(values)).any():
             return values[:, None]
         if self.fill is None:
@@ -64,7 +72,7 @@ class Categories:
             if not is_placeholder(text):
                 raise ValueError(
                     f"{column.holds(text)}, a category that the data set does not have. "
-                    f"It has {listed(self.categories)}"
+                    f"It has {listed(self.categories)}. {SAME_REPAIR}"
                 )
             if self.fill is None:
                 raise empty_cell(column, text)
@@ -99,6 +107,12 @@ class Table:
 
     def __call__(self, X: Any) -> Array:
         """One row of numbers for each row of X, which may also be a single row."""
+        try:
+            return self._read(X)
+        except ValueError as error:
+            raise ValueError(f"in the new rows, {error}") from None
+
+    def _read(self, X: Any) -> Array:
         width = len(self.encodings)
         if has_names(X):
             return self.encode(self._matched(self._named_columns(X)))
@@ -109,7 +123,8 @@ class Table:
             raise ValueError(
                 f"each row must hold {width} values, for the columns "
                 f"{listed(encoding.name for encoding in self.encodings)}, "
-                f"but these rows have shape {cells.shape[1:]}"
+                f"but they have shape {cells.shape[1:]}. Pass raw rows, without any column that "
+                "was dropped from the training table"
             )
         if all_finite(cells) and all(isinstance(each, Numbers) for each in self.encodings):
             return stored_as(cells, self.dtype)
@@ -135,14 +150,23 @@ class Table:
         if given == wanted or (no_names_to_match and len(given) == len(wanted)):
             return columns
         if no_names_to_match:
-            raise ValueError(f"the data set was made from {len(wanted)} columns, not {len(given)}")
+            raise ValueError(
+                f"there are {len(given)} columns, but the data set was made from {len(wanted)}. "
+                "Drop any column that was dropped from the training table"
+            )
         faults = {
             "missing": [name for name in wanted if name not in given],
             "unknown": [name for name in given if name not in wanted],
             "duplicate": [name for name, n in (Counter(given) | Counter(wanted)).items() if n > 1],
         }
         if found := [f"{fault} {listed(names)}" for fault, names in faults.items() if names]:
-            raise ValueError(f"these are not the data set's columns: {'; '.join(found)}")
+            advice = SAME_REPAIR
+            if faults["unknown"] and len(found) == 1:
+                extra = [column.name for column in columns if str(column.name) not in wanted]
+                advice = "The training table had no such column, so drop it from the new rows"
+                if hasattr(columns[0].source, "iloc"):
+                    advice += f" with `new_rows = new_rows.drop(columns={extra!r})`"
+            raise ValueError(f"the columns are not the data set's: {'; '.join(found)}. {advice}")
         return [columns[given.index(name)] for name in wanted]
 
 
@@ -154,13 +178,13 @@ def values_in(column: Column) -> Array:
             f"labels away. Read the file with index_col=0, or {repairs.drop(column)}"
         )
     if is_numeric(column.cells):
-        return numbers_in(column)
+        return finite_numbers_in(column)
     words = [text for text in column.counts if not is_placeholder(text)]
     all_numbers = all(number_of(text) is not None for text in words)
     if all_numbers and (words or not any(column.counts)):
-        return numbers_in(column)
-    if objection := repairs.objection(column):
-        raise ValueError(objection)
+        return finite_numbers_in(column)
+    if reason := objection(column):
+        raise ValueError(reason)
     return np.array(column.texts, object)
 
 
@@ -198,16 +222,24 @@ def numbers_in(column: Column) -> Array:
         numbers = {text: number_of(text) for text in column.counts}
         for text, number in numbers.items():
             if number is None:
-                fallback = f"{column.holds(text)}, where a number belongs"
-                raise ValueError(repairs.in_disguise(column) or fallback)
+                raise ValueError(f"{column.holds(text)}, not a plain number. {SAME_REPAIR}")
         values = np.array([numbers[text] for text in column.texts], float)
+    return values
+
+
+def finite_numbers_in(column: Column) -> Array:
+    values = numbers_in(column)
     if (infinite := np.isinf(values)).any():
         emptied = repairs.assign(column, "pd.to_numeric({}).replace([np.inf, -np.inf], np.nan)")
         raise ValueError(
-            f"{column.holds(column.texts[infinite.argmax()])}, which is not a finite number. "
+            f"{not_finite(column, infinite)}. "
             f'Correct it, or empty such cells with {emptied} and pass empty="fill"'
         )
     return values
+
+
+def not_finite(column: Column, infinite: Array) -> str:
+    return f"{column.holds(column.texts[infinite.argmax()])}, which is not a finite number"
 
 
 def number_of(text: str) -> float | None:

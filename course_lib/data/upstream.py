@@ -1,6 +1,7 @@
 """What a preprocessor does with rows that may or may not have been through the steps before it."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,20 @@ from course_lib.data.columns import has_names
 from course_lib.data.layout import Pictures
 from course_lib.data.preparation import Preparation
 from course_lib.data.tables import Table
+from course_lib.data.twice import require_unprepared, sample_of
 
 
 class Upstream:
-    """The `preparation` that made the `rows` on which a preprocessor called `name` was fitted."""
+    """The `preparation` that made the `rows` on which a preprocessor called `name` was fitted.
 
-    def __init__(self, preparation: Preparation, rows: Array, name: str) -> None:
+    `apply` is what that preprocessor does.
+    """
+
+    def __init__(
+        self, preparation: Preparation, rows: Array, name: str, apply: Callable[[Array], Array]
+    ) -> None:
+        self.before = sample_of(rows)
+        self.after = apply(self.before)
         self.preparation, self.name, self.shape = preparation, name, rows.shape[1:]
         if preparation.steps:
             low, high = rows.min(axis=0).astype(float), rows.max(axis=0).astype(float)
@@ -25,6 +34,12 @@ class Upstream:
 
     def rows_from(self, X: Any) -> Array:
         """X in the form of the rows that were fitted, or a refusal if its form is in doubt."""
+        rows = self._placed(X)
+        if not has_names(X):
+            require_unprepared(rows, self.before, self.after, self.name)
+        return rows
+
+    def _placed(self, X: Any) -> Array:
         read, steps = self.preparation.read, self.preparation.steps
         X = X if has_names(X) else cells_of(X)
         fits = not has_names(X) and X.shape[1:] == self.shape and all_finite(X)
@@ -56,7 +71,8 @@ class Upstream:
         if not len(X) or not self._has_raw_shape(X) or self._share_far_off(X) < 0.25:
             return False
         with np.errstate(all="ignore"):
-            return self._share_far_off(self.preparation(X)) < self._share_far_off(X) / 4
+            prepared = self.preparation.through_steps(self.preparation.read(X))
+            return self._share_far_off(prepared) < self._share_far_off(X) / 4
 
     def _share_far_off(self, rows: Array) -> float:
         return 1 - float(np.mean((rows >= self.low) & (rows <= self.high)))

@@ -74,11 +74,100 @@ def size(dataset):
         ([f"{n % 9 + 1}/1/2021" for n in N], 0, JULIAN[0] + N % 9),
         ([f"1/{n % 9 + 1}/2021" for n in N], 1, JULIAN[0] + N % 9),
         (DAYS - DAYS[0], 0, N * 5 * 86400),
+        (["2021-01-03", "25/01/2021", "Feb 1, 2021"] * 20, 0, JULIAN[0] + np.tile([2, 24, 31], 20)),
+        (["2021-01-03", "01/02/2021"] * 30, 0, JULIAN[0] + np.tile([2, 31], 30)),
+        (["2021-01-03", "01/02/2021"] * 30, 1, JULIAN[0] + np.tile([2, 1], 30)),
+        (["21-01-03", "21-02-01"] * 30, 1, JULIAN[0] + np.tile([2, 31], 30)),
+        (["2.354 €", "684 €", "1.250 €"] * 20, 0, [2.354, 684, 1.25] * 20),
+        (["2.354 €", "684 €", "1.250 €"] * 20, 1, [2354, 684, 1250] * 20),
+        (["2.354", "1,250"] * 30, 1, [2354, 1.25] * 30),
+        (["1.002.354", "1.250"] * 30, 0, [1002354, 1250] * 30),
+        (["1,5", "2.25"] * 30, 0, [1.5, 2.25] * 30),
+        (["($2,145.13)", "$(7.00)", "$3.50"] * 20, 0, [-2145.13, -7, 3.5] * 20),
+        (["600 g", "19 kg", "5mg"] * 20, 0, [600, 19000, 0.005] * 20),
+        (["2 m", "1,5 km", "30 mm"] * 20, 0, [2, 1500, 0.03] * 20),
+        (["$11K", "$1.5M", "$900"] * 20, 0, [11e3, 1.5e6, 900] * 20),
+        (["$11K", "500"] * 30, 0, [11e3, 500] * 30),
+        (["$5/hr", "$7/hr"] * 30, 0, [5, 7] * 30),
+        (["5 miles per hour", "7 miles per hour"] * 30, 0, [5, 7] * 30),
+        (["1 year", "2 years"] * 30, 0, [1, 2] * 30),
+        ([f"00:{n % 15 + 10}:00" for n in N], 0, (N % 15 + 10) * 60),
+        ([f"{n * 3}:00:01.5" for n in N], 0, N * 3 * 3600 + 1.5),
+        ([f"{n} days 01:00:00" for n in N], 0, N * 86400 + 3600),
+        ([f"{n * 2}:05" for n in N], 0, N * 120 + 5),
+        (["12:30 AM", "1:05 pm", "11:00:30PM"] * 20, 0, [1800, 47100, 82830] * 20),
+        (["1h 30m", "45m", "5m", "2 hours 3 sec"] * 15, 0, [5400, 2700, 300, 7203] * 15),
     ],
 )
 def test_dates_and_amounts_become_the_numbers_that_they_stand_for(column, choice, expected, form):
     dataset, X = follow(form(table(column)), choice=choice)
     assert_allclose(dataset.prepare(X), np.column_stack([N, expected]), rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "values, message",
+    [
+        (["25/01/2020", "01/25/2020"], "ambiguous"),
+        (["2020-01-03", "2020-01-04", "2020"], "but also '2020'"),
+        (["5%", "6%", "0.5"], "units or signs"),
+        (["$35", "¥3400"], "units or signs"),
+        (["$35", "40 €"], "units or signs"),
+        (["$5/hr", "$900/month"], "units or signs"),
+        (["5 lb", "3 kg"], "units or signs"),
+        (["5'11\"", "6 ft 1 in"], "units or signs"),
+        (["59:30", "1:02:03"], "units or signs"),
+        (["1,5 €", "2.25 €", "1,250 €"], "units or signs"),
+        (["1.000,5", "2,5", 684.0], "units or signs"),
+        (["3A", "3B", "4C"], "units or signs"),
+    ],
+)
+def test_no_code_is_offered_to_read_what_only_the_owner_can(values, message):
+    X = table(values * (60 // len(values)))
+    with pytest.raises(ValueError, match=message):
+        data.from_arrays(X, Y)
+    assert follow(X.copy())[0].features == 1 + len(values)
+    assert follow(X, choice=1)[0].feature_names == ("n",)
+
+
+@pytest.mark.parametrize("values", [["01/02/2020"], ["25.01.2020", "01/02/2020"], ["1/25/55"]])
+def test_an_ambiguous_date_is_called_so(values):
+    with pytest.raises(ValueError, match="is ambiguous"):
+        data.from_arrays(table(values * (60 // len(values))), Y)
+
+
+@pytest.mark.parametrize(
+    "values", ["<18,18-24,65+", "18 to 24,25 to 34", "1st,2nd,3rd", "<=50K,>50K", "A1,B2"]
+)
+def test_bands_ranks_and_codes_are_categories(values):
+    values = values.split(",")
+    assert data.from_arrays(table(values * (60 // len(values))), Y).features == 1 + len(values)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        [f"${n * 100:,}.01" for n in N],
+        DAYS,
+        with_cell(N * 2.0, np.inf),
+        with_cell(N * 2, "oops"),
+        with_cell(["male", "female"] * 30, "Male"),
+        [f"C-{n:04}" for n in N],
+    ],
+)
+def test_new_rows_are_sent_through_the_repair_that_the_table_had(column):
+    with pytest.raises(ValueError) as refusal:
+        data.from_arrays(table(column), Y)
+    repair = re.search("`(.+?)`", str(refusal.value))[1]
+    scaler, (dataset, X) = data.Standardize(), follow(table(column))
+    dataset = dataset.preprocessed(scaler)
+    for prepare in dataset.prepare, scaler.transform:
+        names = {"new_rows": table(column)[5:9].copy(), "pd": pd, "np": np}
+        with pytest.raises(ValueError, match="^in the new rows.*training table had") as refusal:
+            prepare(names["new_rows"])
+        assert not re.search(r"\bX\b", str(refusal.value))
+        printed = re.findall("`(.+?)`", str(refusal.value))
+        exec(printed[0] if printed else re.sub(r"\bX\b", "new_rows", repair), names)
+        assert_allclose(prepare(names["new_rows"]), dataset.prepare(X[5:9]))
 
 
 @pytest.mark.parametrize("cell", [None, "", "?", "n/a", "-", "12..5", "oops", np.inf, "inf"])
@@ -103,9 +192,6 @@ def test_rows_with_a_gap_can_be_left_out():
     [
         [f"C-{n:04}" for n in N],
         [f"arrived {n} minutes late, and said so" for n in N],
-        [f"{n} kg" if n % 2 else f"{n} g" for n in N],
-        [f"{n}k" if n % 4 else f"{n}00" for n in N],
-        [f"{n}00" if n % 4 else f"{n}k" for n in N],
         [None] * 60,
         Y,
         np.array(["stayed", "left"])[Y],
