@@ -27,5 +27,6 @@ def require_shapes(x: Array, W: Array, b: Array) -> None:
         raise ValueError(
             "linear needs x of shape (rows, inputs), W (inputs, outputs) and b (outputs,), "
             f"but got x {x.shape}, W {W.shape} and b {b.shape}"
-            + "; for pictures, pass dataset.prepare(X)" * (x.ndim > W.ndim)
+            + "; for pictures, pass dataset.prepare(X)"
+            * (x.ndim > W.ndim)
         )

@@ -33,8 +33,9 @@ CAUSES = {
     r"operand type.* for \^|ufunc 'bitwise_xor'": "Python writes a power as `**`, not `^`.",
     r"operand type.* for [&|]|ufunc 'bitwise_(and|or)'": "`&` and `|` are worked out before `>` "
     "and `==`, so each comparison needs brackets: `(a > 0) & (b > 0)`.",
-    r"'(int|float|numpy\.\w+)' object is not callable": "A number or an array is followed by a "
-    "bracket. A product needs its `*`, and a variable may have taken a function's name.",
+    r"'(int|float|numpy\.\w+)' object is not callable": "A number or an array is used as a "
+    "function, as happens when a product lacks its `*`, an index has round brackets, a `key=` is "
+    "no function, or a variable has taken a function's name.",
     r"'tuple' object is not callable": "A tuple is followed by a bracket. `x.shape` takes none, "
     "and a kernel's `y, backward` has to be unpacked before `backward` is called.",
     r"operand type.*'tuple'|multiply sequence by non-int|inhomogeneous shape": "This comes of "

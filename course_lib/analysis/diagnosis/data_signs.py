@@ -162,7 +162,9 @@ def ignored_classes(record: Record) -> list[int]:
     low = 0.25 / len(record.class_counts)
     in_val = np.bincount(record.val.y, minlength=len(record.class_counts))
     ignored = recalls(record.train_outputs, record.train.y) < low
-    ignored |= (recalls(record.val_outputs, record.val.y) < low) & (in_val >= FEW)
+    answered = np.bincount(record.val_outputs.argmax(axis=1), minlength=len(in_val))
+    is_shunned = (in_val >= FEW) & (answered < in_val / 3)  # if not, a few misses may be luck
+    ignored |= is_shunned & (recalls(record.val_outputs, record.val.y) < low)
     ignored |= (record.class_counts == 0) & (in_val > 0)
     return [int(label) for label in np.argsort(record.class_counts) if ignored[label]]
 

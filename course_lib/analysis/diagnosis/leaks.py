@@ -14,7 +14,7 @@ from course_lib.data import Split
 from course_lib.nn import softmax
 
 Columns = tuple[int, ...]  # one column, or the 0/1 columns of one category
-TELLING, PERFECT = 0.9, 0.99  # separations
+TELLING, PERFECT = 0.85, 0.99  # separations
 
 
 class Leak(NamedTuple):
@@ -27,7 +27,9 @@ def leak(record: Record, baseline: Baseline) -> Leak | None:
     labels = np.flatnonzero(np.bincount(val.y) >= FEW).tolist()
     if not labels or len(np.unique(val.y)) < 2:
         return None
-    votes = {columns: votes_from(columns, baseline) for columns in candidates(record, baseline)}
+    votes = {
+        columns: votes_from(columns, baseline, val) for columns in candidates(record, baseline)
+    }
     alone = {
         columns: {label: separation(each[:, label], val.y == label) for label in labels}
         for columns, each in votes.items()
@@ -55,14 +57,19 @@ def leak(record: Record, baseline: Baseline) -> Leak | None:
 
     with_it, without = best_score(baseline), best_score(others)
     mends_most_errors = with_it.beats(without, max(0.025, 2 * (1 - with_it.value)), errors=1.3)
+    own_votes = votes_from(columns, baseline, baseline.train)
     for label, score in telling.items():
         rest = best_separation(others, label)
-        picked = val.y[votes[columns][:, label] > 0.5]
-        if is_perfect or (is_code(column) and np.sum(picked == label) > 0.88 * len(picked)):
-            is_leak = mends_most_errors or score.beats(rest, max(0.02, 1 - score.value), 1.5)
-        else:  # an honest measurement can be very telling too, so ask for more
-            is_leak = score.value > 0.95 and score.beats(rest, 0.12, 2)
-        if is_leak:
+        # A field that is filled in afterwards leaves no doubt about many of its class.
+        is_certain = np.mean(own_votes[baseline.train.y == label, label] > 0.9) > 0.4
+        if is_perfect or (is_code(column) and is_certain):
+            stands_out = score.beats(rest, max(0.02, 1 - score.value), 1.5)
+            is_leak = stands_out or mends_most_errors or with_it.beats(without, 0.08, 1.5)
+        elif record.is_pictures:
+            is_leak = with_it.beats(without, 0.12, 3)
+        else:  # an honest measurement can be very telling too, above all as one of few
+            is_leak = val.X.shape[1] > FEW and score.value > 0.95 and score.beats(rest, 0.12, 2)
+        if is_leak and rest.value < 0.999:
             name = column_name(record, columns[0])
             name = f"{name.partition('=')[0]}'" if len(columns) > 1 else name
             evidence = (
@@ -79,7 +86,9 @@ def outputs_of(baseline: Baseline) -> list[Array]:
 
 
 def best_score(baseline: Baseline) -> Score:
-    return max(balanced(each, baseline.val.y) for each in outputs_of(baseline))
+    labels = np.concatenate([baseline.train.y, baseline.val.y])  # the more, the less luck
+    linear = balanced(baseline.linear_within_both, labels)
+    return max(linear, balanced(baseline.net_on_val, baseline.val.y))
 
 
 def best_separation(baseline: Baseline, label: int) -> Score:
@@ -101,14 +110,14 @@ def candidates(record: Record, baseline: Baseline) -> list[Columns]:
     return [tuple(c) for c in categories.values() if len(c) > 1] + [(int(j),) for j in best]
 
 
-def votes_from(columns: Columns, baseline: Baseline) -> Array:
-    """Each class's share of the training examples nearest to each validation example."""
+def votes_from(columns: Columns, baseline: Baseline, asked: Split) -> Array:
+    """Each class's share of the training examples nearest to each example in `asked`."""
     codes = np.arange(1, len(columns) + 1)  # these give each of a category's values a number
-    train, val = (split.X[:, columns] @ codes for split in (baseline.train, baseline.val))
+    train, values = (split.X[:, columns] @ codes for split in (baseline.train, asked))
     order = np.argsort(train)
     members = np.eye(baseline.classes)[baseline.train.y[order]]
     so_far = np.cumsum(np.vstack([0 * members[0], members]), axis=0)
-    left, right = (np.searchsorted(train[order], val, side) for side in ("left", "right"))
+    left, right = (np.searchsorted(train[order], values, side) for side in ("left", "right"))
     reach = np.where(right - left < FEW, max(2, round(len(train) ** 0.5 / 2)), 0)
     votes = so_far[np.minimum(right + reach, len(train))] - so_far[np.maximum(left - reach, 0)]
     return votes / votes.sum(axis=1, keepdims=True)

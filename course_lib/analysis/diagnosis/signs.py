@@ -21,13 +21,11 @@ def never_moved(record: Record) -> str | None:
     if not record.has_moved:
         return f"After {len(record.losses):,} steps every parameter still has its first value."
     first, last, gradients = record.first.weights, record.last.weights, record.gradients
-    moves = {name: np.linalg.norm(last[name] - W) for name, W in first.items()}
-    # Only a gradient as large as that of the freest weights must have outrun rounding.
-    freest = max(moves, key=lambda name: moves[name])
-    stuck = [
-        name for name in moves if not moves[name] and gradients[name] > gradients[freest] / 100
-    ]
-    if stuck and moves[freest] > 0.01 * np.linalg.norm(first[freest]) and gradients[freest]:
+    sizes = {name: np.linalg.norm(W) for name, W in first.items()}
+    moves = {name: np.linalg.norm(last[name] - W) / sizes[name] for name, W in first.items()}
+    # A faint gradient's steps may round to nothing, so only a clear one counts.
+    stuck = [name for name in first if moves[name] == 0 and gradients[name] > 1e-4 * sizes[name]]
+    if stuck and any(0.01 < move < math.inf for move in moves.values()):
         return f"Other weights moved, but not {', '.join(stuck)}, whose gradient is not zero."
     return None
 
@@ -215,7 +213,7 @@ def overfitting(record: Record, is_harmed: bool) -> str | None:
     if not (is_fitted and fit.beats(score, 0.05, 2)):
         return None
     has_turned = last > 1.5 * lowest + 0.1
-    is_memorised = fit.value > 0.95 and fit.beats(score, 0.15 if fit.value > 0.99 else 0.3, 3)
+    is_memorised = fit.value > 0.95 and fit.beats(score, 0.15 if last > 1.25 * lowest else 0.3, 3)
     if not (is_harmed or has_turned or is_memorised):
         return None
     return (
