@@ -172,3 +172,9 @@ def test_a_run_is_diagnosed_as_it_ended_whatever_happens_to_its_network(ready):
     before = repr(diagnose(first))
     train(first.net, ready, optim.Adam(0.003), steps=300)
     assert repr(diagnose(first)) == before and "rate too low" in before
+
+
+def test_idle_columns_are_memorised_though_a_plain_model_is_nearly_perfect(rng):
+    y = rng.integers(3, size=500)
+    X = np.column_stack([y + rng.normal(0, 0.15, 500), rng.normal(size=(500, 200))])
+    assert "overfitting" in names(diagnose(fit(scaled(X, y))))

@@ -70,9 +70,8 @@ def uncured(standing: Standing) -> list[Cause]:
     if record.diverged:
         return causes
     causes += rarity(standing)
-    is_harmed = (
-        standing.is_behind and standing.fit > standing.bar + 0.03
-    ) or data_signs.more_data_helps(record, baseline)
+    outfits = standing.fit > min(standing.bar + 0.03, 0.99)
+    is_harmed = (standing.is_behind and outfits) or data_signs.more_data_helps(record, baseline)
     if evidence := signs.overfitting(record, is_harmed):
         causes.append(Cause("overfitting", evidence, LIKELY - 0.11))
         if evidence := data_signs.labels_in_doubt(record, baseline):
