@@ -201,7 +201,7 @@ def test_held_out_pictures_tell_mismatch_from_overfitting(clothes, seed):
 
     unseen, val = accuracies(rest.subset(train=20, seed=seed))
     assert unseen == pytest.approx(val, abs=0.05)
-    some = careless.subset(train=2000, seed=seed)
+    some = careless.subset(train=len(rest.train) // 4, seed=seed)
     for unseen, val in accuracies(some), accuracies(careless), accuracies(careless, l2=0.01):
         assert unseen > 0.78 and val < 0.5
     alike, unlike = (np.abs(held_out.X.mean(0) - d.val.X.mean(0)).max() for d in (rest, careless))

@@ -173,7 +173,7 @@ def test_a_vote_of_logits_is_named_whatever_the_network(combine):
         ("n = np.arange(3); n /= 2", "array of floats"),
         ("x ^ 2", "`**`"),
         ("x > 0 & x < 1", "each comparison needs brackets"),
-        ("x(1 - x)", "needs its `*`"),
+        ("x(1 - x)", "lacks its `*`"),
         ("x.shape()", "`x.shape` takes none"),
         ("1 - (x, print)", "unpack it"),
         ("x - x.mean", "Call it"),
