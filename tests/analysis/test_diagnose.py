@@ -109,3 +109,16 @@ def test_every_cause_points_to_a_lesson():
 def test_only_a_run_can_be_diagnosed():
     with pytest.raises(TypeError, match="needs the Run"):
         diagnose(nn.mlp([2, 2]))
+
+
+@pytest.mark.parametrize("optimizer", [partial(optim.Adam, 1e-6), partial(cosine, 1e-6)])
+def test_a_run_that_goes_on_with_a_used_optimizer(optimizer):
+    net, moons, used = nn.mlp([2, 16, 2]), data.moons(), optimizer()
+    train(net, moons, used, steps=20)
+    assert diagnose(train(net, moons, used, steps=200)).verdict == "rate too low"
+
+
+def test_a_validation_split_of_one_class_proves_nothing():
+    moons = data.moons()
+    moons.val = data.Split(moons.val.X[moons.val.y == 0], moons.val.y[moons.val.y == 0])
+    assert diagnose(train(nn.mlp([2, 16, 2]), moons, optim.Adam(0.01), steps=200)).undecided

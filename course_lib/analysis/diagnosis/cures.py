@@ -1,6 +1,7 @@
 """One change for each fault. Each tries its change on a copy, and says how that went."""
 
 import copy
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from course_lib.analysis.diagnosis.reading import dropouts, rule_in
 from course_lib.analysis.diagnosis.scores import loss
 from course_lib.analysis.diagnosis.standing import Standing
 from course_lib.checks import Array
+from course_lib.optim.base import Rule
 from course_lib.optim.schedules import Schedule
 
 
@@ -60,7 +62,17 @@ def drop_penalties(probes: Probes) -> Trial:
 
 def use_plain_net(probes: Probes) -> Trial:
     net = plain_net(probes.data.features, len(probes.standing.record.class_counts))
-    return Trial("With the same optimizer, two hidden layers of 96", probes.retrain(net))
+    optimizer = unused(probes.run.first_optimizer)
+    which = "the same optimizer" if optimizer else "Adam"
+    outputs = probes.retrain(net, optimizer=optimizer or optim.Adam())
+    return Trial(f"With {which}, a network with two hidden layers of 96", outputs)
+
+
+def unused(optimizer: optim.Optimizer) -> optim.Optimizer | None:
+    """One of our optimizers without its state, which may fit only the run's own network."""
+    if isinstance(optimizer, optim.Scheduled) and (rule := unused(optimizer.optimizer)):
+        return optim.Scheduled(rule, **optimizer.schedules)
+    return replace(optimizer) if isinstance(optimizer, Rule) else None
 
 
 def lower_rate(probes: Probes) -> Trial:

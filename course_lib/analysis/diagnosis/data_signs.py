@@ -185,8 +185,9 @@ def rare_class(record: Record) -> tuple[int, str] | None:
     counts, recall = record.class_counts, recalls(record.val_outputs, record.val.y)
     in_val, ignored = np.bincount(record.val.y, minlength=len(counts)), ignored_classes(record)
     for label in map(int, np.argsort(counts)):
-        ratio, best = counts[label] / counts.max(), np.nanmean(np.delete(recall, label))
-        is_missed = recall[label] + 1 / np.sqrt(4 * in_val[label]) < 0.75 * best
+        ratio, others = counts[label] / counts.max(), np.arange(len(counts)) != label
+        usual = balanced(record.val_outputs, record.val.y, others).value
+        is_missed = recall[label] + 1 / np.sqrt(4 * in_val[label]) < 0.75 * usual
         is_mostly_missed = is_missed and recall[label] < 0.35
         if ratio < (0.5 if label in ignored else 0.3 if is_mostly_missed else 0.15 * is_missed):
             return label, (
