@@ -72,7 +72,7 @@ def test_sliders_drive_a_landscape(session):
     lab = session.lab("The map of learning rate and momentum")
     slide(lab, "learning rate", "0.06")
     slide(lab, "momentum", "0.2")
-    expect(caption(lab)).to_contain_text("Diverges")
+    expect(caption(lab)).to_contain_text("Diverging")
     slide(lab, "momentum", "0.6")
     expect(caption(lab)).to_contain_text("must stay below 0.064")
 
