@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
@@ -107,7 +108,7 @@ def jupyter(width: int = 1280, height: int = 900, scale: float = 1) -> Iterator[
         command = [sys.executable, "-m", "course_lib.cli", "start", home / "work"]
         with (home / "log").open("wb") as log:
             server = subprocess.Popen(
-                [*command, "--no-browser", "--expose-app-in-browser"],
+                [*command, f"--port={free_port()}", "--no-browser", "--expose-app-in-browser"],
                 env=os.environ | private,
                 stdout=log,
                 stderr=log,
@@ -124,6 +125,13 @@ def jupyter(width: int = 1280, height: int = 900, scale: float = 1) -> Iterator[
         finally:
             server.terminate()
             server.wait()
+
+
+def free_port() -> int:
+    """Two servers that start together would both find Jupyter's usual port free."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 def wait_for_address(server: subprocess.Popen, home: Path) -> dict[str, str]:
