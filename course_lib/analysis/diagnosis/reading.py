@@ -13,6 +13,7 @@ from course_lib.analysis.layers import layer_stats
 from course_lib.checks import Array
 from course_lib.data import Dataset
 from course_lib.training import Run
+from course_lib.training.reuse import parts
 
 MAX_TRAIN, MAX_VAL = 10_000, 3000  # larger splits are sampled
 BATCH = 256
@@ -100,7 +101,8 @@ def rate_falls(run: Run) -> bool:
 
 def rule_in(optimizer: Any) -> Any:
     """The update rule itself, inside any schedule."""
-    return rule_in(optimizer.optimizer) if hasattr(optimizer, "optimizer") else optimizer
+    *_, rule = parts(optimizer)
+    return rule
 
 
 def dropouts(net: nn.Network) -> list[nn.Dropout]:
