@@ -23,7 +23,7 @@ BITS_PER_SECOND = 10e6
 SETUP = """
 from course_lib import data
 from course_lib.lessons.babysitting import labs
-from course_lib.ui.shelf import SHELF
+from course_lib.ui.labs.shelf import SHELF
 dataset = data.fashion_mnist(14)
 """
 SHOW_LAB = "labs.dashboard_lab(dataset, should_stop=lambda losses: len(losses) > 50)"

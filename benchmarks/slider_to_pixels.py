@@ -18,8 +18,8 @@ from playwright.sync_api import Locator
 
 from benchmarks.timing import header, row
 from course_lib.ui import Lab, Verdict, theme
-from course_lib.ui.exercise import Exercise
-from course_lib.ui.panel import widget_for
+from course_lib.ui.exercises.exercise import Exercise
+from course_lib.ui.labs.panel import widget_for
 from scripts.browser import ROOT, Jupyter, jupyter
 
 MOVES = 5
@@ -48,7 +48,7 @@ def show_interacts() -> None:
     from IPython.display import display
     from ipywidgets import HTML, interactive
 
-    from course_lib.ui.shelf import SHELF
+    from course_lib.ui.labs.shelf import SHELF
 
     def as_interact(lab: Lab) -> Any:
         def redraw(**texts: str) -> None:

@@ -2,9 +2,10 @@
 
 from course_lib import data, nn, optim, search
 from course_lib.analysis import diagnose, gradcheck, gradcheck_kernel, gradcheck_network
-from course_lib.training import Run, finish, train, train_steps
+from course_lib.training import Recipe, Run, finish, train, train_steps
 
 __all__ = [
+    "Recipe",
     "Run",
     "data",
     "diagnose",

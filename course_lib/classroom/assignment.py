@@ -13,7 +13,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 from course_lib.classroom.handout import write_new
 from course_lib.classroom.statements import as_check, parse, statements
 from course_lib.classroom.withholding import code_without_answers, prose_without_answers
-from course_lib.ui.exercise import CodeExercise, Exercise
+from course_lib.ui.exercises.exercise import CodeExercise, Exercise
 
 CONFIGURE = "from course_lib.classroom.grading import configure\nconfigure(get_config())"
 CONFIG = f'c = get_config()\nc.CourseDirectory.course_id = "training"\n{CONFIGURE}\n'

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
-from course_lib.ui.exercise import CodeExercise, Exercise
+from course_lib.ui.exercises.exercise import CodeExercise, Exercise
 
 LIBRARY = str(Path(__file__).parent.parent)
 SLOWER_GRADER = 5  # an answer that ended in time for the student may take this much longer

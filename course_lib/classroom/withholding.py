@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from course_lib.classroom.marks import is_answer
-from course_lib.ui.exercise import Exercise
+from course_lib.ui.exercises.exercise import Exercise
 
 FOLDED = re.compile(r"\s*<details\b.*?</details>", re.DOTALL)
 HELP = re.compile(r"^(# *)?exercises\.\S+\.(hint|solution)\(\).*$", re.MULTILINE)

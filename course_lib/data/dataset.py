@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -22,14 +23,14 @@ NOT_GIVEN = Preparation()  # the rows that the data set is given are then its ra
 
 @dataclass(eq=False)
 class Split:
-    """Examples `X`, one to a row, and their integer labels `y`."""
+    """Examples `X`, one to a row, and `y`: their integer labels, or a regression's targets."""
 
     X: Array
     y: Array
 
     def __post_init__(self) -> None:
         self.X, self.y = np.asarray(self.X), np.asarray(self.y)
-        if self.X.ndim < 2 or self.y.shape != self.X.shape[:1]:
+        if self.X.ndim < 2 or self.y.shape[:1] != self.X.shape[:1]:
             raise ValueError(
                 "a split needs X with one example per row and y with one label per example, "
                 f"but X has shape {self.X.shape} and y has shape {self.y.shape}"
@@ -87,6 +88,16 @@ class Dataset:
     def features(self) -> int:
         """The length of one row: the number of inputs that a network needs."""
         return self.train.X.shape[1]
+
+    @property
+    def task(self) -> str:
+        """Either "classification" or, for a data set with no classes, "regression"."""
+        return "classification" if self.classes else "regression"
+
+    @property
+    def outputs(self) -> int:
+        """The number of outputs that a network needs: one for each class, or for each target."""
+        return len(self.classes) or math.prod(self.train.y.shape[1:])
 
     def subset(self, train: int | None = None, val: int | None = None, seed: int = 0) -> Dataset:
         """The same data with exactly `train` training and at most `val` validation examples."""

@@ -9,6 +9,7 @@ from course_lib.training.averaging import (
 )
 from course_lib.training.driver import blas_threads, finish, side_by_side, train
 from course_lib.training.loop import Steps, train_steps
+from course_lib.training.recipe import Recipe
 from course_lib.training.run import History, Run
 from course_lib.training.stopping import early_stopping, stop_on_blowup
 from course_lib.training.sweep import Sweep, sweep_steps
@@ -17,6 +18,7 @@ __all__ = [
     "Checkpoints",
     "Ensemble",
     "History",
+    "Recipe",
     "Run",
     "RunningAverage",
     "Steps",

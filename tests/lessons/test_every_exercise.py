@@ -15,8 +15,8 @@ import numpy as np
 import pytest
 
 from course_lib import lessons, ui
-from course_lib.ui.behaviour import agree, observe
-from course_lib.ui.exercise import Exercise
+from course_lib.ui.exercises.behaviour import agree, observe
+from course_lib.ui.exercises.exercise import Exercise
 from tests.lessons.cells import POSED
 from tests.lessons.following import Grid, dead_ends
 from tests.lessons.mutation import mutants

@@ -5,7 +5,7 @@ import pytest
 
 from course_lib import data
 from course_lib.lessons.overfitting import exercises, experiments, labs
-from course_lib.ui.listing import as_typed
+from course_lib.ui.exercises.listing import as_typed
 from tests.lessons.cells import run
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from course_lib import ui
-from course_lib.ui.panel import Panel
+from course_lib.ui.labs.panel import Panel
 from scripts.build_notebooks import SOURCES
 from tests.notebooks.learner import picture, run_lesson
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from course_lib import nn, ui
-from course_lib.ui.limits import Limit
+from course_lib.ui.exercises.limits import Limit
 
 
 def double(x):

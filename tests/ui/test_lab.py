@@ -7,9 +7,10 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from course_lib import data, nn, optim, train_steps, ui
-from course_lib.ui import lab as lab_module
-from course_lib.ui import panel, theme
-from course_lib.ui.shelf import Shelf
+from course_lib.ui import theme
+from course_lib.ui.labs import lab as lab_module
+from course_lib.ui.labs import panel
+from course_lib.ui.labs.shelf import Shelf
 
 
 def line_picture(figure):

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from course_lib import data, finish, nn, optim, train_steps, ui
 from course_lib.analysis import landscapes
 from course_lib.ui import lettering, plots, theme
-from course_lib.ui.canvas import Canvas
+from course_lib.ui.labs.canvas import Canvas
 
 
 def map_lab(first):

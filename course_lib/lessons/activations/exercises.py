@@ -13,7 +13,7 @@ from course_lib.lessons.activations import experiments, mistakes, signs
 from course_lib.lessons.activations.experiments import CLASSICS, Lane
 from course_lib.nn.kernel import Kernel, Output
 from course_lib.ui import Move, Verdict
-from course_lib.ui.behaviour import Case, forward_pass
+from course_lib.ui.exercises.behaviour import Case, forward_pass
 
 
 def cases(rng: np.random.Generator) -> list[Case]:

@@ -12,7 +12,7 @@ from course_lib.lessons.activations import experiments
 from course_lib.lessons.activations.experiments import CLASSICS, RACE_STEPS, SPIRAL_STEPS, Lane
 from course_lib.nn.kernel import Kernel
 from course_lib.ui import plots, theme
-from course_lib.ui.canvas import Update
+from course_lib.ui.labs.canvas import Update
 
 COLORS = {"sigmoid": theme.PINK, "tanh": theme.GREEN, "ReLU": theme.BLUE}
 CHALLENGERS: dict[str, Kernel] = {"leaky ReLU": nn.leaky_relu, "ELU": nn.elu, "maxout": nn.maxout}

@@ -9,7 +9,7 @@ from course_lib import nn
 from course_lib.checks import Array
 from course_lib.nn.kernel import Kernel, Output
 from course_lib.ui import Mistake
-from course_lib.ui.wrong_kernels import kernel_of, silu_with
+from course_lib.ui.exercises.wrong_kernels import kernel_of, silu_with
 
 Formula = Callable[[Array], Any]
 Gradient = Callable[[Array, Array], Array]

@@ -6,7 +6,7 @@ from course_lib import nn
 from course_lib.checks import Array
 from course_lib.lessons.activations.mistakes import FORGOT_DY
 from course_lib.nn.kernel import Kernel
-from course_lib.ui.probing import Signs, is_constant, same
+from course_lib.ui.exercises.probing import Signs, is_constant, same
 
 X = np.array([-3, -1.5, -0.4, -0.002, 0.002, 0.4, 1.5, 3])
 LEFT, RIGHT = X < 0, X > 0

@@ -12,7 +12,7 @@ from course_lib.checks import Array
 from course_lib.lessons.babysitting import experiments, mistakes, signs
 from course_lib.lessons.babysitting.experiments import GAP_STEPS
 from course_lib.ui import Move, Verdict
-from course_lib.ui.behaviour import Case
+from course_lib.ui.exercises.behaviour import Case
 
 
 def cross_entropy(probs: Array, labels: Array) -> float:

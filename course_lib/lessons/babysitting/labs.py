@@ -10,7 +10,7 @@ from course_lib.data.images import shape_of
 from course_lib.lessons.babysitting import experiments
 from course_lib.lessons.babysitting.experiments import DASHBOARD_STEPS, GAP_STEPS, StopRule
 from course_lib.ui import plots, theme
-from course_lib.ui.canvas import Update
+from course_lib.ui.labs.canvas import Update
 
 AMOUNTS = 100, 200, 500, 1000, 2000, 5000, 10000
 

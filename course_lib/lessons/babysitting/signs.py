@@ -8,7 +8,7 @@ import numpy as np
 
 from course_lib.checks import Array
 from course_lib.lessons.babysitting.mistakes import Formula, costs
-from course_lib.ui.probing import Signs, same
+from course_lib.ui.exercises.probing import Signs, same
 
 PROBS = np.array([[0.2, 0.7, 0.1], [0.5, 0.1, 0.4], [0.3, 0.1, 0.6], [0.25, 0.35, 0.4]])
 OTHERS_CHANGED = np.array([[0.1, 0.7, 0.2], [0.05, 0.55, 0.4], [0.3, 0.5, 0.2], [0.5, 0.1, 0.4]])

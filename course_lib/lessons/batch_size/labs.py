@@ -13,7 +13,7 @@ from course_lib.lessons.batch_size import experiments
 from course_lib.lessons.batch_size.experiments import BASE_BATCH, SMALL_BATCH, SWEEP_SIZES, Trace
 from course_lib.training import blas_threads
 from course_lib.ui import plots, theme
-from course_lib.ui.canvas import Update
+from course_lib.ui.labs.canvas import Update
 
 RateRule = Callable[[int, int, float, float], float]
 Rows = list[tuple[int, float, float]]  # each run's batch size, rate and final loss

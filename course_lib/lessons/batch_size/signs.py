@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from course_lib.checks import Array
-from course_lib.ui.probing import Signs, listed, same
+from course_lib.ui.exercises.probing import Signs, listed, same
 
 
 def noise(measure: Callable[..., Any]) -> Signs:

@@ -8,7 +8,7 @@ from course_lib.lessons.batchnorm import experiments, mistakes, signs
 from course_lib.lessons.batchnorm.experiments import RACE_STEPS
 from course_lib.nn.kernel import Output
 from course_lib.ui import Move, Verdict
-from course_lib.ui.behaviour import Case
+from course_lib.ui.exercises.behaviour import Case
 
 
 def normalise(x: Array, gamma: Array, beta: Array) -> Array:

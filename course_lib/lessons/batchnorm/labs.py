@@ -12,7 +12,7 @@ from course_lib.lessons.batchnorm.experiments import MODES_STEPS, NOISE_STEPS, R
 from course_lib.nn.kernel import Kernel
 from course_lib.training import side_by_side
 from course_lib.ui import plots, theme
-from course_lib.ui.canvas import Update
+from course_lib.ui.labs.canvas import Update
 
 COLORS = {"plain": theme.RED, "batch norm": theme.GREEN}
 HOPELESS_LOSS = 230  # a hundred times the loss of guessing

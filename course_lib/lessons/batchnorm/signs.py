@@ -8,7 +8,7 @@ import numpy as np
 from course_lib import nn
 from course_lib.checks import Array
 from course_lib.lessons.batchnorm.experiments import standardise
-from course_lib.ui.probing import Signs, recipe, same
+from course_lib.ui.exercises.probing import Signs, recipe, same
 
 N, UNITS = 7, 3
 X, DY = np.random.default_rng(0).normal(2, 3, (2, N, UNITS))

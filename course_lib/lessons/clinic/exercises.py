@@ -14,10 +14,10 @@ from course_lib.lessons.clinic import balance, charts, recipes
 from course_lib.lessons.clinic.cases import CURES, HEALTHY, NOTHING, RATE, TREATMENTS, Case, deal
 from course_lib.lessons.clinic.evidence import SIGNS
 from course_lib.ui import Verdict
-from course_lib.ui.behaviour import BrokenPromise
-from course_lib.ui.feedback import look_up, not_one_of
-from course_lib.ui.limits import POSITIVE
-from course_lib.ui.listing import as_typed
+from course_lib.ui.exercises.behaviour import BrokenPromise
+from course_lib.ui.exercises.feedback import look_up, not_one_of
+from course_lib.ui.exercises.limits import POSITIVE
+from course_lib.ui.exercises.listing import as_typed
 
 
 @dataclass(frozen=True, repr=False)

@@ -9,7 +9,7 @@ from course_lib.lessons.clinic import charts
 from course_lib.lessons.clinic.cases import TREATMENTS, Case
 from course_lib.lessons.clinic.evidence import Evidence
 from course_lib.ui import plots, theme
-from course_lib.ui.canvas import Update
+from course_lib.ui.labs.canvas import Update
 
 
 def evidence_lab(case: Case, first: str = "loss curves") -> ui.Lab:

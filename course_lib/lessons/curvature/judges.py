@@ -8,9 +8,9 @@ import numpy as np
 from course_lib import ui
 from course_lib.checks import Array
 from course_lib.ui import Verdict
-from course_lib.ui.behaviour import labelled
 from course_lib.ui.errors import describe
-from course_lib.ui.probing import Signs, recipe, same
+from course_lib.ui.exercises.behaviour import labelled
+from course_lib.ui.exercises.probing import Signs, recipe, same
 
 KINDS = ("not critical", "saddle", "minimum", "maximum", "undecided")
 

@@ -12,7 +12,7 @@ from course_lib.checks import Array
 from course_lib.lessons.curvature import exercises, experiments
 from course_lib.lessons.curvature.experiments import Spectra, StepRule, Trace
 from course_lib.ui import plots, theme
-from course_lib.ui.canvas import Update
+from course_lib.ui.labs.canvas import Update
 
 PASS = replace(landscapes.saddle(), start=(-2.0, 0.0))
 RAVINE = replace(landscapes.ravine(steepness=8, angle=30), start=PASS.start)

@@ -8,8 +8,8 @@ import numpy as np
 from course_lib import ui
 from course_lib.checks import Array
 from course_lib.nn.kernel import Backward, Kernel
-from course_lib.ui.behaviour import forward_pass
 from course_lib.ui.errors import describe
+from course_lib.ui.exercises.behaviour import forward_pass
 
 SHAPE = (160, 250)
 SLACK = 0.02  # on a share of 40,000 entries: at least eight standard deviations

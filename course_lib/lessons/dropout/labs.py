@@ -14,7 +14,7 @@ from course_lib.lessons.dropout import experiments
 from course_lib.lessons.dropout.experiments import FORMS, MASKS, STEPS, UNITS
 from course_lib.nn.kernel import Kernel
 from course_lib.ui import plots, theme
-from course_lib.ui.canvas import Update
+from course_lib.ui.labs.canvas import Update
 
 
 def keep_slider() -> ui.Slider:

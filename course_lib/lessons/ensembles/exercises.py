@@ -9,7 +9,7 @@ from course_lib import data, training, ui
 from course_lib.checks import Array
 from course_lib.lessons.ensembles import experiments, mistakes, signs
 from course_lib.ui import Move, Verdict
-from course_lib.ui.behaviour import Case, numbers
+from course_lib.ui.exercises.behaviour import Case, numbers
 
 
 def two_losses(probs: Array, labels: Array) -> tuple[float, float]:

@@ -10,7 +10,7 @@ from course_lib import Run, data, training, ui
 from course_lib.lessons.ensembles import experiments
 from course_lib.lessons.ensembles.experiments import SHORT_STEPS, STEPS, Averaged
 from course_lib.ui import plots, theme
-from course_lib.ui.canvas import Update
+from course_lib.ui.labs.canvas import Update
 
 DECAYS = [0, 0.5, 0.7, 0.8, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995, 0.998, 0.999]
 

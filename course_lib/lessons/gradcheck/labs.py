@@ -12,7 +12,7 @@ from course_lib.checks import Array
 from course_lib.lessons.gradcheck import experiments, suspects
 from course_lib.lessons.gradcheck.experiments import STEPS, slope_error
 from course_lib.ui import plots, theme
-from course_lib.ui.canvas import Update
+from course_lib.ui.labs.canvas import Update
 
 FLOOR = 1e-13  # smaller errors, and exact zeros, are drawn here
 FORMULAS, TYPES = ("forward", "central"), ("float64", "float32")

@@ -8,7 +8,7 @@ import numpy as np
 from course_lib.checks import Array
 from course_lib.lessons.gradcheck.experiments import Function, numerical_gradient, relative_error
 from course_lib.ui import Mistake
-from course_lib.ui.wrong_kernels import silu_with
+from course_lib.ui.exercises.wrong_kernels import silu_with
 
 Size = Callable[[Array, Array], Any]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from course_lib import nn
 from course_lib.checks import Array
-from course_lib.ui.probing import Signs, recipe, same
+from course_lib.ui.exercises.probing import Signs, recipe, same
 
 
 def central(gradient: Callable[..., Any]) -> Signs:

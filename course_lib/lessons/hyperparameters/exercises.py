@@ -13,8 +13,8 @@ from course_lib.lessons.hyperparameters import experiments, mistakes, signs
 from course_lib.lessons.hyperparameters.experiments import Range, log_uniform
 from course_lib.lessons.hyperparameters.mistakes import TestScore
 from course_lib.ui import Move, Verdict
-from course_lib.ui.behaviour import Case
-from course_lib.ui.limits import POSITIVE
+from course_lib.ui.exercises.behaviour import Case
+from course_lib.ui.exercises.limits import POSITIVE
 
 
 def watch_draws(sample: Callable[..., Any], low: float, high: float, n: int) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from course_lib.lessons.hyperparameters import experiments
 from course_lib.lessons.hyperparameters.experiments import BUDGET, CANDIDATES, Range, Replay
 from course_lib.search import Results
 from course_lib.ui import plots, theme
-from course_lib.ui.canvas import Update
+from course_lib.ui.labs.canvas import Update
 
 RATES, L2S = (1e-5, 10.0), (1e-6, 1.0)  # the widest ranges on offer
 LABELS = {"lr": "rate", "l2": "L2"}

@@ -9,7 +9,7 @@ from course_lib.checks import Array
 from course_lib.lessons.initialization import experiments, relu_solution
 from course_lib.lessons.initialization.weight_check import WeightCheck
 from course_lib.ui import Mistake, Move, Verdict
-from course_lib.ui.limits import Limit
+from course_lib.ui.exercises.limits import Limit
 
 UNIFORM = 1 / sqrt(3)  # the spread of uniform numbers from -1 to 1
 LIMIT_AS_SPREAD = (

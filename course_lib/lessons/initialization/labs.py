@@ -25,7 +25,7 @@ from course_lib.lessons.initialization.experiments import (
 from course_lib.nn.init import Initializer
 from course_lib.nn.kernel import Kernel
 from course_lib.ui import plots, theme
-from course_lib.ui.canvas import Update
+from course_lib.ui.labs.canvas import Update
 
 SPREADS = [0.01, 0.02, 0.03, 0.04, 0.045, 0.05, 0.056, 0.063, 0.07, 0.08, 0.1, 0.2, 0.5, 1]
 MULTIPLES = [0.25, 0.5, 0.7, 0.8, 0.9, 1, 1.1, 1.2, 1.4, 2, 4]

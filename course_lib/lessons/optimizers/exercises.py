@@ -11,7 +11,7 @@ from course_lib.analysis import landscapes
 from course_lib.checks import Array
 from course_lib.lessons.optimizers import adaptive_mistakes, experiments, mistakes, signs
 from course_lib.ui import Move, Verdict
-from course_lib.ui.behaviour import Case
+from course_lib.ui.exercises.behaviour import Case
 
 UNUSUAL_RMSPROP = {"lr": 0.3, "decay": 0.7, "eps": 1e-8}
 UNUSUAL_ADAM = {"lr": 0.3, "beta1": 0.6, "beta2": 0.8, "eps": 1e-8}

@@ -17,8 +17,8 @@ from course_lib.analysis.landscapes import Landscape, Path
 from course_lib.lessons.optimizers import experiments
 from course_lib.lessons.optimizers.experiments import MAP_RATES, MAP_STEPS, SOLVED, OneStep, Rule
 from course_lib.ui import plots, theme
-from course_lib.ui.canvas import Update
-from course_lib.ui.controls import Control
+from course_lib.ui.labs.canvas import Update
+from course_lib.ui.labs.controls import Control
 
 ALL_RULES = (optim.SGD, optim.Momentum, optim.Nesterov, optim.AdaGrad, optim.RMSProp, optim.Adam)
 LANDSCAPES = (

@@ -24,7 +24,7 @@ from course_lib.lessons.optimizers.experiments import (
 )
 from course_lib.training import Sweep
 from course_lib.ui import plots, theme
-from course_lib.ui.canvas import Update
+from course_lib.ui.labs.canvas import Update
 
 # The map has one cell for each stop of the two sliders. The highest momentum is in the top row.
 RATE = ui.rate_slider(0.1, 0.003, 3)

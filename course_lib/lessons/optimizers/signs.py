@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from course_lib.checks import Array
-from course_lib.ui.probing import Signs, is_constant, same
+from course_lib.ui.exercises.probing import Signs, is_constant, same
 
 GRADIENTS = np.array([[2.0, -0.5], [1.0, -3.0], [4.0, 1.0], [-1.0, 2.0]])  # a row for each step
 

@@ -10,7 +10,7 @@ from course_lib import Run, data, finish, ui
 from course_lib.checks import Array
 from course_lib.lessons.overfitting import experiments, judges
 from course_lib.ui import Move, Verdict
-from course_lib.ui.feedback import look_up, not_one_of
+from course_lib.ui.exercises.feedback import look_up, not_one_of
 
 OTHER_NAMES = {"optimization failure": "optimization", "bias": "model bias"}
 

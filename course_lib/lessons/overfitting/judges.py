@@ -7,7 +7,7 @@ import numpy as np
 
 from course_lib import ui
 from course_lib.checks import Array
-from course_lib.ui.probing import Signs
+from course_lib.ui.exercises.probing import Signs
 
 
 def cutout_flaws(cut: Callable[..., Any], height: int, width: int, size: int, seed: int) -> Signs:

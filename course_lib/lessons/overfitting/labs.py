@@ -16,7 +16,7 @@ from course_lib.lessons.overfitting import experiments
 from course_lib.lessons.overfitting.experiments import DEPTH_STEPS, PICTURE_STEPS, STOPPING_STEPS
 from course_lib.training import side_by_side
 from course_lib.ui import plots, theme
-from course_lib.ui.canvas import Update
+from course_lib.ui.labs.canvas import Update
 
 PAIR = theme.GREY, theme.GREEN  # the run to compare with, and the run that the controls change
 PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 6

@@ -10,7 +10,7 @@ from course_lib.checks import Array
 from course_lib.lessons.preprocessing import experiments, mistakes, signs, split_check
 from course_lib.lessons.preprocessing.experiments import ARRIVED, Descent
 from course_lib.ui import Move, Verdict
-from course_lib.ui.behaviour import Case
+from course_lib.ui.exercises.behaviour import Case
 
 TARGET_STEPS = 25
 NEAR_LIMIT = 0.9  # of the highest rate that does not diverge

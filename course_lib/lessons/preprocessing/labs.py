@@ -13,7 +13,7 @@ from course_lib.lessons.preprocessing import experiments
 from course_lib.lessons.preprocessing.experiments import RACE_STEPS, Descent, Whitening
 from course_lib.training import side_by_side
 from course_lib.ui import plots, theme
-from course_lib.ui.canvas import Update
+from course_lib.ui.labs.canvas import Update
 
 
 def cloud_lab(whiten: Callable[[Array, Array], Array] | None = None) -> ui.Lab:

@@ -4,7 +4,7 @@ import numpy as np
 
 from course_lib.checks import Array
 from course_lib.lessons.preprocessing.mistakes import Answer
-from course_lib.ui.probing import Signs, is_constant, same
+from course_lib.ui.exercises.probing import Signs, is_constant, same
 
 T = np.array([[9, 40, 3], [12, 10, 8], [30, 90, 4], [21, 70, 9], [3, 20, 1], [16, 11, 18]], float)
 NEW = np.array([[20, 30, 5], [4, 60, 12], [11, 80, 2], [25, 15, 7]], float)

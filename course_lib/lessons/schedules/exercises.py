@@ -7,8 +7,8 @@ import numpy as np
 from course_lib import data, optim, ui
 from course_lib.lessons.schedules import experiments, mistakes, signs
 from course_lib.ui import Move, Verdict
-from course_lib.ui.behaviour import Case
-from course_lib.ui.limits import UP_TO_ONE
+from course_lib.ui.exercises.behaviour import Case
+from course_lib.ui.exercises.limits import UP_TO_ONE
 
 
 def cosine(t: int, peak: float, total: int) -> float:

@@ -13,7 +13,7 @@ from course_lib.lessons.schedules import experiments
 from course_lib.lessons.schedules.experiments import DEEP_STEPS, STEPS, TAIL, OwnSchedule
 from course_lib.optim.schedules import Schedule
 from course_lib.ui import plots, theme
-from course_lib.ui.canvas import Update
+from course_lib.ui.labs.canvas import Update
 
 TRIALS = 6
 STEPS_PER_FRAME = 25  # slow enough to watch

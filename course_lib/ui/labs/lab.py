@@ -16,10 +16,10 @@ from course_lib.checks import Array, require_count
 from course_lib.training import blas_threads
 from course_lib.training.loop import discarding_runs
 from course_lib.ui import theme
-from course_lib.ui.canvas import Canvas, Update
-from course_lib.ui.controls import Choice, Control
 from course_lib.ui.errors import describe
-from course_lib.ui.shelf import show_lab
+from course_lib.ui.labs.canvas import Canvas, Update
+from course_lib.ui.labs.controls import Choice, Control
+from course_lib.ui.labs.shelf import show_lab
 
 FRAME_SECONDS = 0.036  # how long a live lab computes between two frames
 MAX_SECONDS = 120  # a run that never ends is cut off after this much computing

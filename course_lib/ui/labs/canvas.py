@@ -16,7 +16,7 @@ from PIL import Image
 
 from course_lib.checks import Array
 from course_lib.ui import lettering, theme
-from course_lib.ui.raster import Raster
+from course_lib.ui.plots.raster import Raster
 
 Update = Callable[[Any], str | None]
 

@@ -17,7 +17,7 @@ from course_lib.data import Split
 from course_lib.nn import Network
 from course_lib.training import Run
 from course_lib.ui import theme
-from course_lib.ui.raster import Raster
+from course_lib.ui.plots.raster import Raster
 
 LABEL_BOX = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1}
 EDGE_MARKS = 16  # at most this many arrowheads stand along one edge of a panel

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import ipywidgets as widgets
 from traitlets import CInt, Int
 
-from course_lib.ui.controls import Choice, Control
 from course_lib.ui.display import data_url, image_tag
+from course_lib.ui.labs.controls import Choice, Control
 
 if TYPE_CHECKING:
-    from course_lib.ui.lab import Lab
+    from course_lib.ui.labs.lab import Lab
 
 PANEL_CSS = files(__package__).joinpath("panel.css").read_text(encoding="utf-8")
 # Hides a widget whose kernel is gone, and with it "Error displaying widget: model not found".

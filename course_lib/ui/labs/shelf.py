@@ -9,10 +9,10 @@ from IPython.core.getipython import get_ipython
 from IPython.display import display
 
 from course_lib.training import blas_threads
-from course_lib.ui.panel import Panel, still_html
+from course_lib.ui.labs.panel import Panel, still_html
 
 if TYPE_CHECKING:
-    from course_lib.ui.lab import Lab
+    from course_lib.ui.labs.lab import Lab
 
 WIDGET_MIME = "application/vnd.jupyter.widget-view+json"
 

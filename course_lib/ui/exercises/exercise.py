@@ -13,14 +13,22 @@ from typing import Any
 import numpy as np
 
 from course_lib.training import blas_threads
-from course_lib.ui.behaviour import BrokenPromise, Case, Observer, Outcome, agree, evidence, observe
 from course_lib.ui.errors import describe, last_own_line
-from course_lib.ui.feedback import Note, Verdict, look_up, not_one_of
-from course_lib.ui.limits import USUAL_LIMITS, Limit
-from course_lib.ui.listing import as_typed, same_code
-from course_lib.ui.probing import Signs
-from course_lib.ui.symptoms import SPARE_AXIS, has_spare_axis, has_wrong_shapes, symptom
-from course_lib.ui.watchdog import Endless, processor_limit
+from course_lib.ui.exercises.behaviour import (
+    BrokenPromise,
+    Case,
+    Observer,
+    Outcome,
+    agree,
+    evidence,
+    observe,
+)
+from course_lib.ui.exercises.feedback import Note, Verdict, look_up, not_one_of
+from course_lib.ui.exercises.limits import USUAL_LIMITS, Limit
+from course_lib.ui.exercises.listing import as_typed, same_code
+from course_lib.ui.exercises.probing import Signs
+from course_lib.ui.exercises.symptoms import SPARE_AXIS, has_spare_axis, has_wrong_shapes, symptom
+from course_lib.ui.exercises.watchdog import Endless, processor_limit
 
 NOT_ATTEMPTED = Verdict(
     "not attempted",

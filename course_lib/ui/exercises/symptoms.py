@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 
 from course_lib.checks import Array
-from course_lib.ui.behaviour import Outcome, close
+from course_lib.ui.exercises.behaviour import Outcome, close
 
 Pairs = Sequence[tuple[Array, Array]]  # the answer's value and ours, on each case
 SPARE_AXIS = (

@@ -1,0 +1,160 @@
+"""A whole experiment as one small value: data, network, optimizer and length."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any
+
+from course_lib import nn, optim
+from course_lib.checks import require_count
+from course_lib.data import Dataset
+from course_lib.optim.base import checked_setting
+from course_lib.optim.schedules import Schedule
+from course_lib.training.driver import finish
+from course_lib.training.loop import Steps, train_steps
+from course_lib.training.reuse import parts, unclaimed_copy
+from course_lib.training.run import Run
+
+OTHER_NAMES = {"momentum": "beta1"}  # what Adam calls it
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class Recipe:
+    """Everything that decides how a run goes. It never changes: `but` makes variations.
+
+    Each run gets a new network, `network([inputs, *hidden, outputs], seed=seed, **options)`, and
+    a copy of `optimizer`. So `batchnorm=True`, `l2=0.01` and the like go to `nn.mlp`.
+    `schedule(lr, steps)`, such as `optim.Cosine`, makes the learning rate's schedule.
+    `train_size` and `val_size` take at most that many examples, which `seed` chooses, and
+    `wrong_labels` is the share of the training labels to make wrong.
+    """
+
+    dataset: Dataset
+    hidden: Sequence[int]
+    optimizer: optim.Optimizer
+    steps: int
+    options: Mapping[str, Any]
+    batch_size: int = 128
+    schedule: Callable[[float, int], Schedule] | None = None
+    train_size: int | None = None
+    val_size: int | None = None
+    wrong_labels: float = 0.0
+    eval_every: int | None = None
+    seed: int = 0
+    network: Callable[..., nn.Network] = staticmethod(nn.mlp)
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        hidden: Sequence[int],
+        optimizer: optim.Optimizer,
+        steps: int,
+        **settings: Any,
+    ) -> None:
+        require_ingredients(dataset, hidden, optimizer, steps)
+        own = {name: settings.pop(name) for name in OWN_SETTINGS if name in settings}
+        vars(self).update(own, dataset=dataset, hidden=tuple(hidden), steps=steps)
+        vars(self).update(optimizer=unclaimed_copy(optimizer), options=MappingProxyType(settings))
+        for name in settings:
+            if not takes(self.network, name):
+                raise TypeError(
+                    f"{name!r} is not a setting of the recipe or of its network. An optimizer's "
+                    f"settings go inside it, and this one is {optimizer}"
+                )
+
+    def but(self, **changes: Any) -> Recipe:
+        """This recipe with other settings: its own, its optimizer's or its network's.
+
+        For example: recipe.but(hidden=[256], lr=0.1, keep_prob=0.8).
+        """
+        optimizer = changes.pop("optimizer", self.optimizer)
+        if tuned := [n for n in changes if n not in OWN_SETTINGS and setting_in(optimizer, n)]:
+            optimizer = unclaimed_copy(optimizer)
+            for name in tuned:
+                part, own_name = setting_in(optimizer, name)
+                setattr(part, own_name, checked_setting(own_name, changes.pop(name)))
+        return Recipe(**{**self._given(), **changes, "optimizer": optimizer})
+
+    def setting(self, name: str, default: Any = None) -> Any:
+        """The present value of anything that `but` can change, or else `default`."""
+        if name in OWN_SETTINGS:
+            return getattr(self, name)
+        if found := setting_in(self.optimizer, name):
+            return getattr(*found)
+        return self.options.get(name, default)
+
+    @cached_property
+    def data(self) -> Dataset:
+        """The part of `dataset` that the run uses."""
+        size = None if self.train_size is None else min(self.train_size, len(self.dataset.train))
+        data = self.dataset.subset(size, self.val_size, self.seed)
+        return data.with_label_noise(self.wrong_labels, self.seed) if self.wrong_labels else data
+
+    def new_network(self) -> nn.Network:
+        sizes = [self.dataset.features, *self.hidden, self.dataset.outputs]
+        return self.network(sizes, seed=self.seed, **self.options)
+
+    def new_optimizer(self) -> optim.Optimizer:
+        optimizer = unclaimed_copy(self.optimizer)
+        if self.schedule is None:
+            return optimizer
+        return optim.Scheduled(optimizer, lr=self.schedule(self.setting("lr"), self.steps))
+
+    def train_steps(self, net: nn.Network | None = None) -> Steps:
+        """The steps of a new run, of a new network unless `net` is given."""
+        return train_steps(
+            net or self.new_network(),
+            self.data,
+            self.new_optimizer(),
+            steps=self.steps,
+            batch_size=self.batch_size,
+            eval_every=self.eval_every,
+            seed=self.seed,
+        )
+
+    def train(self, net: nn.Network | None = None) -> Run:
+        """A new run, to its end."""
+        return finish(self.train_steps(net))
+
+    def _given(self) -> dict[str, Any]:
+        own = {name: vars(self)[name] for name in OWN_SETTINGS if name in vars(self)}
+        return {**own, **self.options}
+
+    def __repr__(self) -> str:
+        def shown(value: Any) -> str:
+            return getattr(value, "__name__", None) or repr(value)
+
+        return f"Recipe({', '.join(f'{k}={shown(v)}' for k, v in self._given().items())})"
+
+
+OWN_SETTINGS = [field.name for field in fields(Recipe) if field.name != "options"]
+
+
+def setting_in(optimizer: optim.Optimizer, name: str) -> Any:
+    """The part of `optimizer` that has this setting and its name there; None if none has."""
+    names = name, OTHER_NAMES.get(name, name)
+    found = ((part, each) for each in names for part in parts(optimizer) if hasattr(part, each))
+    return next(found, None)
+
+
+def takes(function: Callable[..., Any], name: str) -> bool:
+    parameters = inspect.signature(function).parameters
+    return name in parameters or any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+
+
+def require_ingredients(dataset: Any, hidden: Any, optimizer: Any, steps: Any) -> None:
+    if not isinstance(dataset, Dataset):
+        raise TypeError(f"a recipe begins with a data.Dataset, not {type(dataset).__name__}")
+    if not isinstance(hidden, list | tuple):
+        raise TypeError(f"hidden lists each hidden layer's width, as in [64, 64], not {hidden!r}")
+    for width in hidden:
+        require_count("each width in hidden", width)
+    if isinstance(optimizer, type) or not hasattr(optimizer, "step"):
+        raise TypeError(
+            f"optimizer must be an object such as optim.SGD(lr=0.1), but it is {optimizer!r}"
+        )
+    require_count("steps", steps)

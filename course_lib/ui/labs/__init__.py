@@ -1,0 +1,1 @@
+"""Labs: controls, a computation, and a picture that redraws only what moves."""
