@@ -19,6 +19,7 @@ dependencies:
   - pytest-xdist>=3.5
   - hypothesis>=6.100
   - jupytext>=1.16
+  - markdown-it-py>=3.0
   - nbclient>=0.10
   - pip
   - pip:

@@ -3,18 +3,23 @@
 import argparse
 import hashlib
 import os
-import re
 from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import jupytext
 import nbformat
+from markdown_it import MarkdownIt
 from nbclient import NotebookClient
 from nbformat import NotebookNode
+
+from course_lib.classroom.tags import ROLES, TAGS, tags_of
 
 NOTEBOOKS = Path(__file__).parent.parent / "notebooks"
 SOURCES = sorted((NOTEBOOKS / "src").glob("*.md"))
 WIDGET_MIME = "application/vnd.jupyter.widget-view+json"
+FOLDED = "<details><summary>Answer</summary>\n\n{}\n\n</details>"
 KERNEL = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
 
 
@@ -30,18 +35,47 @@ def fingerprint(notebook: NotebookNode) -> str:
     return digest("\0".join(cell.source for cell in notebook.cells))
 
 
-def paragraphs(cell: NotebookNode) -> list[NotebookNode]:
-    """Cut prose at headings and after folded answers, so that Shift+Enter skips no section."""
+def sections(text: str) -> list[str]:
+    """Cut prose at its headings, so that Shift+Enter skips no section."""
+    lines = text.split("\n")
+    headings = [
+        token.map[0]
+        for token in MarkdownIt().parse(text)
+        if token.type == "heading_open" and token.level == 0 and token.markup in ("##", "###")
+    ]
+    cuts = sorted({0, *headings, len(lines)})
+    return ["\n".join(lines[start:end]).strip("\n") for start, end in pairwise(cuts)]
+
+
+def as_built(cell: NotebookNode) -> Iterator[NotebookNode]:
+    """The cells that one cell of the text becomes. A role ends at a heading; `answer` goes on."""
     if cell.cell_type != "markdown":
-        return [cell]
-    pieces = re.split(r"\n\n(?=#{2,3} )|(?<=</details>)\n\n", cell.source)
-    return [nbformat.v4.new_markdown_cell(piece, metadata=cell.metadata) for piece in pieces]
+        yield cell
+        return
+    tags = tags_of(cell)
+    for text in sections(cell.source):
+        source = FOLDED.format(text) if "reveal" in tags else text
+        yield nbformat.v4.new_markdown_cell(source, metadata={"tags": tags} if tags else {})
+        tags = [tag for tag in tags if tag not in ROLES]
+
+
+def check_tags(cell: NotebookNode, source: Path) -> None:
+    """A misspelt tag would leave an answer in an assignment."""
+    known = sorted(tag for tag in TAGS if ROLES.get(tag, cell.cell_type) == cell.cell_type)
+    tags = tags_of(cell)
+    if not isinstance(tags, list) or any(tag not in known for tag in tags):
+        raise ValueError(
+            f"{source.name} has a {cell.cell_type} cell with the tags {tags!r}. Give it a list "
+            f"chosen from {', '.join(known)}. The cell begins:\n{cell.source[:80]}"
+        )
 
 
 def read_source(source: Path) -> NotebookNode:
     """The notebook without outputs. A cell's id depends only on its text, so ids are stable."""
     notebook = jupytext.read(source, fmt="md:myst")
-    notebook.cells = [piece for cell in notebook.cells for piece in paragraphs(cell)]
+    for cell in notebook.cells:
+        check_tags(cell, source)
+    notebook.cells = [piece for cell in notebook.cells for piece in as_built(cell)]
     seen: Counter[str] = Counter()
     for cell in notebook.cells:
         seen[cell.source] += 1

@@ -12,7 +12,8 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from course_lib.classroom.handout import write_new
 from course_lib.classroom.statements import as_check, parse, statements
-from course_lib.classroom.withholding import code_without_answers, prose_without_answers
+from course_lib.classroom.tags import has_tag
+from course_lib.classroom.withholding import code_without_answers, is_withheld
 from course_lib.ui.exercises.exercise import CodeExercise, Exercise
 
 CONFIGURE = "from course_lib.classroom.grading import configure\nconfigure(get_config())"
@@ -31,13 +32,13 @@ def write_assignment(lesson: Path, course: Path, points: int = 1) -> None:
 
 def as_assignment(path: Path, points: int) -> NotebookNode:
     lesson = nbformat.read(path, as_version=4)
-    kept = [cell for cell in lesson.cells if not has_tag(cell, "answer")]
+    kept = [cell for cell in lesson.cells if not is_withheld(cell)]
     imported = imports_of(kept)
     exercises = {k: v for k, v in vars(imported["exercises"]).items() if isinstance(v, Exercise)}
     cells: list[NotebookNode] = []
     for cell in kept:
         if cell.cell_type != "code":
-            cells.append(new_markdown_cell(prose_without_answers(cell.source)))
+            cells.append(new_markdown_cell(cell.source))
             continue
         code = code_without_answers(cell.source, list(exercises.values()), imported)
         if has_tag(cell, "exercise"):
@@ -47,10 +48,6 @@ def as_assignment(path: Path, points: int) -> NotebookNode:
     require_each_graded_once(lesson, cells)
     metadata = {"kernelspec": lesson.metadata.kernelspec}
     return nbformat.v4.new_notebook(cells=[c for c in cells if c.source], metadata=metadata)
-
-
-def has_tag(cell: NotebookNode, tag: str) -> bool:
-    return tag in cell.metadata.get("tags", ())
 
 
 def imports_of(cells: list[NotebookNode]) -> dict[str, Any]:

@@ -5,15 +5,17 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from nbformat import NotebookNode
+
 from course_lib.classroom.marks import is_answer
+from course_lib.classroom.tags import has_tag
 from course_lib.ui.exercises.exercise import Exercise
 
-FOLDED = re.compile(r"\s*<details\b.*?</details>", re.DOTALL)
 HELP = re.compile(r"^(# *)?exercises\.\S+\.(hint|solution)\(\).*$", re.MULTILINE)
 
 
-def prose_without_answers(text: str) -> str:
-    return FOLDED.sub("", text).strip()
+def is_withheld(cell: NotebookNode) -> bool:
+    return has_tag(cell, "answer") or has_tag(cell, "reveal")
 
 
 def code_without_answers(

@@ -54,8 +54,8 @@ def test_the_lessons_listings_of_answers_are_left_out(tmp_path, number, secret):
     assert not any(re.search(secret, cell.source) for cell in cells)
 
 
-def tagged(cell, tag):
-    cell.metadata.tags = [tag]
+def tagged(cell, *tags):
+    cell.metadata.tags = list(tags)
     return cell
 
 
@@ -103,7 +103,9 @@ def test_tagged_and_folded_answers_are_left_out(assign):
         "optimizers",
         tagged(new_markdown_cell("It is 2."), "answer"),
         tagged(new_code_cell("2"), "answer"),
-        new_markdown_cell("Why?\n\n<details open><summary>Answer</summary>\n\nSo.</details>"),
+        tagged(new_markdown_cell("Why?"), "predict"),
+        tagged(new_markdown_cell("So."), "reveal"),
+        tagged(new_markdown_cell("So it is 2."), "takeaway", "answer"),
     )
     assert [cell.source for cell in cells] == ["Why?"]
 

@@ -6,6 +6,7 @@ import matplotlib.pyplot as plt
 import pytest
 
 from course_lib import ui
+from course_lib.classroom.tags import has_tag
 from scripts.build_notebooks import read_source
 from tests.lessons.cells import check_in, run
 
@@ -36,8 +37,10 @@ def run_lesson(source, patch):
     patch.setattr(socket.socket, "connect", lambda *_: pytest.fail("a lesson used the network"))
     for cell in read_source(source).cells:
         if cell.cell_type == "code":
+            before = len(labs)
             run(cell.source, namespace)
-            if "exercise" in cell.metadata.get("tags", ()):
+            assert has_tag(cell, "lab") == (len(labs) > before), f"check the tags:\n{cell.source}"
+            if has_tag(cell, "exercise"):
                 name, variable = check_in(cell.source).groups()
                 exercise = getattr(namespace["exercises"], name)
                 verdicts.append(exercise.check(namespace[variable]))

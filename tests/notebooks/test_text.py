@@ -1,10 +1,12 @@
 """The stored notebooks match their text, and have the parts that every lesson has."""
 
 import re
+from collections import Counter
 
 import nbformat
 import pytest
 
+from course_lib.classroom.tags import tags_of
 from scripts.build_notebooks import NOTEBOOKS, SOURCES, built_path, read_source
 
 every_lesson = pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
@@ -52,8 +54,8 @@ def test_has_the_parts_of_a_lesson(source):
     text = source.read_text(encoding="utf-8")
     for part in "you will learn to", "## Rules of thumb", "## In PyTorch", "## Further reading":
         assert part in text
-    assert text.count("**Predict.**") == text.count("<details>") >= 3
-    assert text.count(":tags: [exercise]") >= 3
-    assert text.count("**Try this**") >= 2 and "ui.Lab(" in text
+    tags = Counter(tag for cell in read_source(source).cells for tag in tags_of(cell))
+    assert tags >= Counter({"predict": 3, "exercise": 3, "lab": 2, "try": 2})
+    assert "ui.Lab(" in text
     for link in re.findall(r"\]\((?!https:)([^)#]+\.\w+)", text):
         assert (NOTEBOOKS / link).exists()
