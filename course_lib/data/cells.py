@@ -12,6 +12,7 @@ from course_lib.checks import Array
 # What people type where they have no value.
 PLACEHOLDER = re.compile(r"\?+|[-–—.*]+|#?n[/.]?a\.?|nan|null|none|missing|unknown", re.IGNORECASE)
 SIGNS = str.maketrans("−－．", "--.")  # the true minus sign, and the full-width forms
+WHOLE = np.dtype(np.int64)  # how a plain array of whole numbers, such as token ids, is stored
 
 
 def cells_of(values: Any) -> Array:
@@ -52,12 +53,20 @@ def storage_type(cells: Array) -> np.dtype:
     return cells.dtype if cells.dtype in (np.uint8, np.float32) else np.dtype(float)
 
 
+def table_type(cells: Array) -> np.dtype:
+    """As `storage_type`, but whole numbers stay whole."""
+    return WHOLE if cells.dtype.kind in "iu" and cells.dtype != np.uint8 else storage_type(cells)
+
+
 def stored_as(numbers: Array, dtype: np.dtype) -> Array:
-    """`numbers` in this type, or as float32 if they do not fit uint8."""
-    if dtype == np.uint8 != numbers.dtype:
-        fits = np.array_equal(numbers, numbers.clip(0, 255).astype(dtype))
-        return numbers.astype(dtype if fits else np.float32)
-    return numbers.astype(dtype, copy=False)
+    """`numbers` in this type, or as floats if it is a type of integers that they do not fit."""
+    if dtype.kind == "f" or dtype == numbers.dtype:
+        return numbers.astype(dtype, copy=False)
+    with np.errstate(invalid="ignore"):
+        whole = numbers.astype(dtype)
+    if np.array_equal(whole, numbers):
+        return whole
+    return numbers.astype(np.promote_types(dtype, np.float32))
 
 
 def text_of(cell: Any) -> str:

@@ -9,13 +9,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from course_lib.checks import Array, require_count
 from course_lib.data.augment import Augmentation
 from course_lib.data.cells import storage_type
 from course_lib.data.layout import Pictures
-from course_lib.data.preparation import WITNESSES, Preparation, Step
-from course_lib.data.preprocessing import Preprocessor
+from course_lib.data.preparation import WITNESSES, Preparation, Step, for_a_step
+from course_lib.data.preprocessing import Preprocessor, Standardize
+from course_lib.data.splitting import fair_parts, fair_sample
 from course_lib.data.tables import Table
 
 NOT_GIVEN = Preparation()  # the rows that the data set is given are then its raw rows
@@ -40,14 +42,11 @@ class Split:
         return len(self.y)
 
     def sample(self, size: int, seed: int = 0) -> Split:
-        """A seeded copy of `size` examples, with the classes in their present proportions."""
+        """A seeded copy of `size` examples, with the classes or targets spread as they are."""
         require_count("size", size)
         if size > len(self):
             raise ValueError(f"cannot take {size} examples from a split of {len(self)}")
-        rng = np.random.default_rng(seed)
-        shuffled = rng.permutation(len(self))
-        by_class = shuffled[np.argsort(self.y[shuffled], kind="stable")]
-        rows = rng.permutation(by_class[np.arange(size) * len(self) // size])
+        rows = fair_sample(self.y, size, np.random.default_rng(seed))
         return Split(self.X[rows], self.y[rows])
 
     def __repr__(self) -> str:
@@ -61,6 +60,7 @@ class Dataset:
     Label `i` means `classes[i]`. Where rows are flattened pictures, `image_shape` restores them.
     `feature_names` has one name for each column of a table, until a step mixes the columns.
     `preparation` is how the rows were made, which `prepare` repeats.
+    A regression has no classes. Its `target_scaler` is set by `with_standardized_targets`.
     """
 
     train: Split
@@ -71,6 +71,7 @@ class Dataset:
     augmentations: tuple[Augmentation, ...] = ()
     feature_names: tuple[str, ...] | None = None
     preparation: Preparation = NOT_GIVEN
+    target_scaler: Standardize | None = None
 
     def __post_init__(self) -> None:
         if self.augmentations and self.image_shape is None:
@@ -109,6 +110,7 @@ class Dataset:
 
     def balanced(self) -> Dataset:
         """The same data, with training examples repeated until every class is as common."""
+        self._require("classification", "balanced", "For rare, extreme targets, try nn.huber()")
         y = self.train.y
         most = np.bincount(y).max()
         rows = np.concatenate([np.resize(np.flatnonzero(y == c), most) for c in np.unique(y)])
@@ -121,7 +123,7 @@ class Dataset:
 
     def map(self, transform: Callable[[Array], Array]) -> Dataset:
         """The data with `transform` applied to the X of every split."""
-        before = self.train.X[:WITNESSES].copy()
+        before = self._step_input(self.train.X[:WITNESSES]).copy()
         mapped = self._transformed(transform)
         name = f"map({getattr(transform, '__name__', type(transform).__name__)})"
         step = Step(name, transform, (before, mapped.train.X[:WITNESSES].copy()))
@@ -131,10 +133,13 @@ class Dataset:
 
     def _transformed(self, transform: Callable[[Array], Array]) -> Dataset:
         splits = self.train, self.val, self.test
-        train, val, test = (Split(transform(split.X), split.y.copy()) for split in splits)
+        train, val, test = (Split(transform(self._step_input(s.X)), s.y.copy()) for s in splits)
         same_rows = train.X.shape == self.train.X.shape
         shape = self.image_shape if same_rows else None
         return replace(self, train=train, val=val, test=test, image_shape=shape)
+
+    def _step_input(self, X: Array) -> Array:
+        return X if self.preparation.steps else for_a_step(X)
 
     def augmented(self, *augmentations: Augmentation) -> Dataset:
         """The same data, with each training batch changed afresh by these functions.
@@ -183,8 +188,35 @@ class Dataset:
             )
         return rows
 
+    def with_standardized_targets(self) -> Dataset:
+        """The same regression, with each target at mean 0 and spread 1 on the training split.
+
+        `in_original_units` takes predictions back. A second call changes nothing.
+        """
+        self._require("regression", "with_standardized_targets", "Labels need no scaling")
+        if self.target_scaler is not None:
+            return self
+        scaler = Standardize().fit(self.train.y.reshape(-1, self.outputs))
+        train, val, test = (
+            Split(split.X, scaler.apply(split.y)) for split in (self.train, self.val, self.test)
+        )
+        return replace(self, train=train, val=val, test=test, target_scaler=scaler)
+
+    def in_original_units(self, predictions: ArrayLike) -> Array:
+        """Predictions, or a split's `y`, in the units that the targets were given in."""
+        self._require("regression", "in_original_units", "Label i means dataset.classes[i]")
+        values = np.asarray(predictions, float)
+        if self.outputs > 1 and values.shape[-1:] != (self.outputs,):
+            raise ValueError(
+                f"each row must hold {self.outputs} targets, but the shape is {values.shape}"
+            )
+        if (scaler := self.target_scaler) is None:
+            return values
+        return (values * scaler.std + scaler.mean).reshape(values.shape)
+
     def with_label_noise(self, share: float, seed: int = 0) -> Dataset:
         """The same data, with this share of the training labels changed to a wrong class."""
+        self._require("classification", "with_label_noise", "Add noise to y before from_arrays")
         if not 0 <= share <= 1:
             raise ValueError(f"share must be from 0 to 1, but it is {share}")
         rng, y, classes = np.random.default_rng(seed), self.train.y.copy(), len(self.classes)
@@ -192,28 +224,26 @@ class Dataset:
         y[rows] = (y[rows] + rng.integers(1, classes, len(rows))) % classes
         return replace(self, train=Split(self.train.X, y))
 
+    def _require(self, task: str, method: str, advice: str) -> None:
+        if self.task != task:
+            raise ValueError(f"{method} is for a {task}, and this is a {self.task}. {advice}")
+
     def __repr__(self) -> str:
+        kind = "standardized target" if self.target_scaler else "target"
+        targets = f"{self.outputs} {kind}{'s' * (self.outputs > 1)}"
+        answers = f"{len(self.classes)} classes" if self.classes else targets
         return (
             f"Dataset({len(self.train):,} train, {len(self.val):,} val, {len(self.test):,} test; "
-            f"{self.features} features, {len(self.classes)} classes)"
+            f"{self.features} features, {answers})"
         )
 
 
 def shuffle_labels(dataset: Dataset, seed: int = 0) -> Dataset:
-    """The same examples, with the training labels dealt out at random."""
+    """The same examples, with the training labels or targets dealt out at random."""
     labels = np.random.default_rng(seed).permutation(dataset.train.y)
     return replace(dataset, train=Split(dataset.train.X, labels))
 
 
 def stratified(split: Split, shares: Sequence[float], seed: int) -> list[Split]:
     """What remains, and then each of `shares`, taken from every class alike and shuffled."""
-    rng = np.random.default_rng(seed)
-    parts: list[list[Array]] = [[] for _ in range(len(shares) + 1)]
-    order = np.lexsort((rng.random(len(split)), split.y))
-    for rows in np.split(order, np.flatnonzero(np.diff(split.y[order])) + 1):
-        cuts = np.cumsum([round(share * len(rows)) for share in shares])
-        *taken, rest = np.split(rows, np.minimum(cuts, len(rows) - 1))  # at least one remains
-        for part, piece in zip(parts, [rest, *taken], strict=True):
-            part.append(piece)
-    shuffled = (rng.permutation(np.concatenate(part)) for part in parts)
-    return [Split(split.X[rows], split.y[rows]) for rows in shuffled]
+    return [Split(split.X[rows], split.y[rows]) for rows in fair_parts(split.y, shares, seed)]

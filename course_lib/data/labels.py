@@ -7,11 +7,21 @@ from typing import Any
 import numpy as np
 
 from course_lib.checks import Array
-from course_lib.data.cells import cells_of, is_placeholder, listed, place, read_number, word_of
+from course_lib.data.cells import (
+    cells_of,
+    is_numeric,
+    is_placeholder,
+    listed,
+    place,
+    read_number,
+    word_of,
+)
 from course_lib.data.columns import Column
 
 LETTERS_IN_BOTH_CASES = 10  # with this many, the classes are an alphabet
 MOST_SLIPS, WELL_USED = 3, 10  # so few labels used once, beside classes this large, are slips
+FEW_CLASSES = 20  # up to this many whole numbers are taken for classes, however they are spread
+AS_REGRESSION = 'To predict a quantity, pass `task="regression"` to from_arrays'
 
 
 def label_column(y: Any) -> Column:
@@ -21,7 +31,7 @@ def label_column(y: Any) -> Column:
     elif cells.ndim != 1:
         raise ValueError(
             f"y must hold one label per example, but its shape is {cells.shape}; "
-            "if its rows are one-hot, use `y = np.argmax(y, axis=1)`"
+            f"if its rows are one-hot, use `y = np.argmax(y, axis=1)`. {AS_REGRESSION}"
         )
     return Column(getattr(y, "name", None), y)
 
@@ -84,6 +94,8 @@ def read_labels(labels: Column, rows: Array) -> tuple[Array, tuple[str, ...]]:
         classes = sorted(set(names.values()), key=int)
         require_classes(classes, len(texts))
         require_one_padding(names)
+        if is_numeric(labels.cells) and str(labels.dtype) != "category":
+            require_no_quantity(Counter(int(names[text]) for text in texts))
     index = {name: number for number, name in enumerate(classes)}
     return np.array([index[names[text]] for text in texts]), tuple(classes)
 
@@ -97,7 +109,7 @@ def whole(text: str, labels: Column) -> str:
         where = place(labels.source, labels.texts.index(text))
         raise ValueError(
             f"y looks like a continuous target: {where} holds {text}. "
-            "These networks classify, so sort the values into classes first"
+            f"{AS_REGRESSION}. To classify, sort the values into classes first"
         )
     return str(int(number))
 
@@ -134,4 +146,18 @@ def require_classes(classes: list[str], examples: int) -> None:
         raise ValueError(
             f"y has {len(classes)} different values in {examples} rows ({listed(classes, 3)}), so "
             "it looks like a continuous target or an identifier, not a set of classes"
+            + (f". {AS_REGRESSION}" if all(read_number(c) is not None for c in classes) else "")
+        )
+
+
+def require_no_quantity(counts: Counter[int]) -> None:
+    """Many classes are numbered from 0 or 1, or are all in use. A quantity thins out instead."""
+    low, high = min(counts), max(counts)
+    numbered = low in (0, 1) and len(counts) >= 0.8 * high
+    scarce = sum(count <= 2 for count in counts.values())
+    if len(counts) > FEW_CLASSES and not numbered and scarce >= len(counts) / 10:
+        raise ValueError(
+            f"y looks like a continuous target: it has {len(counts)} different numbers from {low} "
+            f"to {high}, and {scarce} of them occur only once or twice. {AS_REGRESSION}. If they "
+            "are classes, say so with `y = pd.Categorical(np.ravel(y))`"
         )

@@ -6,14 +6,18 @@ import numpy as np
 
 from course_lib.checks import Array, require_range
 from course_lib.data import repairs
-from course_lib.data.cells import all_finite, cells_of, require_something
+from course_lib.data.cells import WHOLE, all_finite, cells_of, require_something, table_type
 from course_lib.data.columns import Column, columns_of, has_names
-from course_lib.data.dataset import Dataset, Split, stratified
+from course_lib.data.dataset import Dataset, Split
 from course_lib.data.labels import label_column, labelled_rows, read_labels
 from course_lib.data.layout import Pictures
-from course_lib.data.pairing import require_no_copy, require_same_rows
+from course_lib.data.pairing import require_no_copied_target, require_no_copy, require_same_rows
 from course_lib.data.preparation import Preparation
+from course_lib.data.splitting import fair_parts
 from course_lib.data.tables import Table, empty_cell, encoding_of, float_type, gaps_in, values_in
+from course_lib.data.targets import Targets
+
+Answers = tuple[Array, Array, tuple[str, ...]]  # the numbers of the rows to keep, their y, classes
 
 
 def from_arrays(
@@ -23,6 +27,7 @@ def from_arrays(
     test: float = 0.1,
     seed: int = 0,
     *,
+    task: Literal["classification", "regression"] = "classification",
     empty: Literal["refuse", "fill", "drop"] = "refuse",
     unlabelled: Literal["refuse", "drop"] = "refuse",
 ) -> Dataset:
@@ -32,26 +37,27 @@ def from_arrays(
     Values are not rescaled: see `Dataset.preprocessed`. New rows go through `Dataset.prepare`.
     Labels may be any text or whole numbers; `classes` lists them in sorted order.
 
+    With `task="regression"`, y is one or several columns of numbers, which stay in their units.
+    Each split then covers the range of the first.
+
     `empty="fill"` gives an empty cell the training split's median, or a category of its own.
     `empty="drop"` leaves out rows with an empty cell, and `unlabelled="drop"` those with no label.
     """
     require_range("val", val, 0, 1)
     require_range("test", test, 0, 1 - val)
+    require_choice("task", task, "classification", "regression")
     require_choice("empty", empty, "refuse", "fill", "drop")
     require_choice("unlabelled", unlabelled, "refuse", "drop")
-    examples, labels = examples_in(X, empty), label_column(y)
-    require_same_rows(X, examples.count, labels)
-    rows = examples.usable(labelled_rows(labels, drop=unlabelled == "drop"))
-    numbers, classes = read_labels(labels, rows)
-    if isinstance(examples, TableRows):
-        require_no_copy(examples.columns, examples.values, labels, rows, numbers)
+    examples = examples_in(X, empty)
+    answers_for = targets_for if task == "regression" else classes_for
+    rows, answers, classes = answers_for(X, examples, y, drop=unlabelled == "drop")
 
     # Row numbers are split first, so that what fills a gap can come from the training rows alone.
-    parts = stratified(Split(np.arange(len(rows))[:, None], numbers), [val, test], seed)
+    parts = fair_parts(answers, [val, test], seed)
     if not len(parts[1]):
         raise ValueError(f"val={val} of {len(rows)} examples leaves none for validation")
-    read, encoded = examples.encoded(rows, training=rows[parts[0].X[:, 0]])
-    train, validation, held_out = (Split(encoded[part.X[:, 0]], part.y) for part in parts)
+    read, encoded = examples.encoded(rows, training=rows[parts[0]])
+    train, validation, held_out = (Split(encoded[part], answers[part]) for part in parts)
     return Dataset(
         train,
         validation,
@@ -113,7 +119,8 @@ class TableRows:
         pairs = list(zip(self.columns, self.values, strict=True))
         fill_from = training if self.empty == "fill" else None
         encodings = tuple(encoding_of(column, values, rows, fill_from) for column, values in pairs)
-        read = Table(encodings, float_type(self.columns), has_names(self.X))
+        whole = self.plain and table_type(self.X) == WHOLE
+        read = Table(encodings, WHOLE if whole else float_type(self.columns), has_names(self.X))
         return read, read.encode([Column(column.name, values[rows]) for column, values in pairs])
 
 
@@ -123,6 +130,26 @@ def examples_in(X: Any, empty: str) -> PictureRows | TableRows:
     cells = cells_of(X)
     require_something(cells.shape)
     return PictureRows(cells) if cells.ndim > 2 else TableRows(cells, empty)
+
+
+def classes_for(X: Any, examples: PictureRows | TableRows, y: Any, drop: bool) -> Answers:
+    labels = label_column(y)
+    require_same_rows(X, examples.count, labels)
+    rows = examples.usable(labelled_rows(labels, drop))
+    numbers, classes = read_labels(labels, rows)
+    if isinstance(examples, TableRows):
+        require_no_copy(examples.columns, examples.values, labels, rows, numbers)
+    return rows, numbers, classes
+
+
+def targets_for(X: Any, examples: PictureRows | TableRows, y: Any, drop: bool) -> Answers:
+    targets = Targets(y)
+    require_same_rows(X, examples.count, targets.columns[0], "targets")
+    rows = examples.usable(targets.known_rows(drop))
+    if isinstance(examples, TableRows):
+        for target, values in zip(targets.columns, targets.values[rows].T, strict=True):
+            require_no_copied_target(examples.columns, examples.values, target, rows, values)
+    return rows, targets.of(rows), ()
 
 
 def require_choice(name: str, value: str, *choices: str) -> None:

@@ -1,4 +1,4 @@
-"""Checks that the labels belong to the rows of X, and are not among its columns."""
+"""Checks that the labels or targets belong to the rows of X, and are not among its columns."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 from course_lib.checks import Array
 from course_lib.data import repairs
-from course_lib.data.cells import listed
+from course_lib.data.cells import is_numeric, listed
 from course_lib.data.columns import Column
 from course_lib.data.tables import gaps_in
 
@@ -15,7 +15,7 @@ BEYOND_CHANCE = 20  # in fewer rows, a column may follow the labels by luck
 GLANCE = 100  # rows, which are enough to clear most columns
 
 
-def require_same_rows(X: Any, count: int, labels: Column) -> None:
+def require_same_rows(X: Any, count: int, labels: Column, word: str = "labels") -> None:
     """Rows are paired by position, so where pandas has an index for both, the two must agree."""
     y = labels.source
     if hasattr(X, "iloc") and hasattr(y, "iloc") and not X.index.equals(y.index):
@@ -31,7 +31,7 @@ def require_same_rows(X: Any, count: int, labels: Column) -> None:
                 advice += ". If they already match row for row, use `y = y.to_numpy()`"
             raise ValueError(f"X and y do not have the same rows: {fault}. {advice}")
     if count != len(labels.cells):
-        raise ValueError(f"X has {count} rows, but y has {len(labels.cells)} labels")
+        raise ValueError(f"X has {count} rows, but y has {len(labels.cells)} {word}")
 
 
 def require_no_copy(
@@ -48,7 +48,37 @@ def require_no_copy(
             fault = f"the labels are also a column of X: column {column.name!r} repeats them"
         else:
             continue
-        raise ValueError(f"{fault}. A network would only copy it, so {repairs.drop(column)}")
+        raise only_copied(fault, column)
+
+
+def require_no_copied_target(
+    columns: Sequence[Column], values: Sequence[Array], target: Column, rows: Array, y: Array
+) -> None:
+    """Refuse a target's column, under any name. `y` has that target in `rows`.
+
+    Among named columns, a copy in other units counts too. Elsewhere it may be a made-up example.
+    """
+    for column, cells in zip(columns, values, strict=True):
+        named = isinstance(column.name, str)
+        if named and column.name == target.name:
+            raise only_copied(f"the target, {target.name!r}, is also a column of X", column)
+        if is_numeric(cells) and repeats(cells[rows], y, any_units=named and len(columns) > 1):
+            fault = f"the target is also a column of X: column {column.name!r} repeats it"
+            raise only_copied(fault, column)
+
+
+def only_copied(fault: str, column: Column) -> ValueError:
+    return ValueError(f"{fault}. A network would only copy it, so {repairs.drop(column)}")
+
+
+def repeats(cells: Array, y: Array, any_units: bool) -> bool:
+    known = ~gaps_in(cells)
+    cells, y = cells[known].astype(float), y[known]
+    if len(y) < BEYOND_CHANCE or not np.ptp(cells) or not np.ptp(y):
+        return False
+    if any_units:
+        return bool(abs(np.corrcoef(cells / np.ptp(cells), y / np.ptp(y))[0, 1]) > 1 - 1e-10)
+    return bool(np.abs(cells - y).max() <= 1e-6 * np.ptp(y))
 
 
 def is_copy(cells: Array, classes: Array, same_name: bool) -> bool:

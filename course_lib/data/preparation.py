@@ -12,6 +12,7 @@ import numpy as np
 
 from course_lib.blocks import map_blocks
 from course_lib.checks import Array
+from course_lib.data.cells import WHOLE
 from course_lib.data.columns import has_names
 from course_lib.data.twice import require_unprepared, sample_of
 
@@ -87,8 +88,13 @@ class Preparation:
 
     def through_steps(self, block: Array) -> Array:
         for step in self.steps:
-            block = step(block)
+            block = step(for_a_step(block) if step is self.steps[0] else block)
         return block
+
+
+def for_a_step(rows: Array) -> Array:
+    """Whole numbers enter the first step as floats, so that its arithmetic cuts nothing off."""
+    return rows.astype(float) if rows.dtype == WHOLE else rows
 
 
 def close(result: Array, expected: Array) -> bool:

@@ -12,14 +12,15 @@ import numpy as np
 from course_lib.checks import Array
 from course_lib.data import repairs
 from course_lib.data.cells import (
+    WHOLE,
     all_finite,
     cells_of,
     is_numeric,
     is_placeholder,
     listed,
     read_number,
-    storage_type,
     stored_as,
+    table_type,
 )
 from course_lib.data.columns import Column, columns_of, has_names
 from course_lib.data.objections import objection
@@ -91,7 +92,7 @@ class Table:
 
     @classmethod
     def of_numbers(cls, rows: Array) -> Table:
-        return cls(tuple(map(Numbers, range(rows.shape[1]))), storage_type(rows), named=False)
+        return cls(tuple(map(Numbers, range(rows.shape[1]))), table_type(rows), named=False)
 
     @classmethod
     def of_frame(cls, X: Any) -> Table:
@@ -134,7 +135,8 @@ class Table:
     def encode(self, columns: Sequence[Column]) -> Array:
         """The numbers for these columns, which are in the order of `encodings`."""
         parts = [each.encode(column) for each, column in zip(self.encodings, columns, strict=True)]
-        return np.concatenate(parts, axis=1, dtype=np.promote_types(self.dtype, np.float32))
+        rows = np.concatenate(parts, axis=1, dtype=np.promote_types(self.dtype, np.float32))
+        return stored_as(rows, WHOLE) if self.dtype == WHOLE else rows
 
     def _named_columns(self, X: Any) -> list[Column]:
         """A Series is one row, unless the table has only one column and this is it."""

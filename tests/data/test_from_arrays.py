@@ -10,9 +10,9 @@ from PIL import Image
 
 from course_lib import data
 
-X = np.column_stack([np.arange(30), np.arange(30) % 2])
+X = np.column_stack([np.arange(30.0), np.arange(30) % 2])
 Y = np.arange(30) // 10  # sorted by class
-FRAME = pd.DataFrame(X, columns=["age", "smoker"])
+FRAME = pd.DataFrame(X.astype(int), columns=["age", "smoker"])
 
 
 def splits(dataset):
@@ -47,7 +47,7 @@ def test_the_seed_decides_the_split_and_rows_are_shuffled():
         X.tolist(),
         X.astype(str),
         X.astype(object),
-        np.char.add(X.astype(str), "．０"),
+        np.char.add(X.astype(int).astype(str), "．０"),
         FRAME,
         FRAME.astype({"age": "Int64", "smoker": "boolean"}),
         FRAME.astype({"age": "Float64", "smoker": "category"}),
@@ -79,7 +79,7 @@ def test_every_form_of_labels_gives_the_same_data(labels, classes):
 
 
 def test_a_categorical_text_column_becomes_one_column_per_category():
-    frame = FRAME.assign(smoker=pd.Categorical.from_codes(X[:, 1], ["no", "yes"]))
+    frame = FRAME.assign(smoker=pd.Categorical.from_codes(FRAME["smoker"], ["no", "yes"]))
     expected = np.column_stack([X[:, 0], 1 - X[:, 1], X[:, 1]])
     assert_same(data.from_arrays(frame, Y), data.from_arrays(expected, Y))
 
@@ -92,6 +92,23 @@ def test_every_form_of_pictures_gives_the_same_data():
     for form in photos, [photo.convert("P") for photo in photos], np.moveaxis(pictures, 3, 1):
         assert_same(data.from_arrays(form, Y), clean)
     assert data.from_arrays(pictures[..., :1], Y).image_shape == (6, 5)
+
+
+@pytest.mark.parametrize("empty", ["refuse", "fill"])
+def test_an_array_of_whole_numbers_stays_whole_and_nothing_is_cut_off(empty):
+    ids = X.astype(np.int32) + 2**24
+    dataset = data.from_arrays(ids, Y, empty=empty).subset(train=9)
+    for rows in dataset.train.X, dataset.prepare(ids), dataset.prepare(pd.DataFrame(ids * 1.0)):
+        assert rows.dtype == np.int64 and set(rows[:, 0]) <= set(ids[:, 0])
+    assert_array_equal(dataset.prepare([[0.5, 2]]), [[0.5, 2]])
+
+    def halve_first(rows):
+        rows = rows.copy()
+        rows[:, 0] /= 2
+        return rows
+
+    assert_array_equal(dataset.map(halve_first).train.X, dataset.train.X / [2, 1])
+    assert_array_equal(dataset.map(halve_first).prepare(ids), ids / [2, 1])
 
 
 def with_cell(table, value):
