@@ -51,8 +51,8 @@ def show_interacts() -> None:
     from course_lib.ui.labs.shelf import SHELF
 
     def as_interact(lab: Lab) -> Any:
-        def redraw(**texts: str) -> None:
-            values = {name: lab.controls[name].options[text] for name, text in texts.items()}
+        def redraw(**positions: int) -> None:
+            values = {name: lab.controls[name].values[at] for name, at in positions.items()}
             result = lab.compute(**lab.settings_for(lab.compute, values))
             figure = plt.figure(figsize=(theme.WIDTH, lab.height), dpi=theme.dpi())
             update = lab.picture(figure, **lab.settings_for(lab.picture, values))
@@ -62,8 +62,6 @@ def show_interacts() -> None:
             plt.show()
 
         inputs = {name: widget_for(control) for name, control in lab.controls.items()}
-        for name, widget in inputs.items():
-            widget.value = lab.controls[name].text(lab.controls[name].default)
         return interactive(redraw, **inputs).add_class("baseline")
 
     for panels in SHELF.panels.values():

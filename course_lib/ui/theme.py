@@ -10,6 +10,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.rcsetup import cycler
 
 from course_lib.markup import GREEN, ORANGE, RED
+from course_lib.ui.threads import share_the_cores
 
 # Okabe and Ito's palette, whose colours stay distinct to colour-blind readers.
 BLUE, PINK, SKY, GREY, BLACK = "#0072B2", "#CC79A7", "#56B4E9", "#777777", "#111111"
@@ -60,8 +61,12 @@ STYLE: dict[Any, Any] = {
 
 
 def use_theme() -> None:
-    """Give every later matplotlib figure the course's style. Labs have it regardless."""
+    """Give every later matplotlib figure the course's style. Labs have it regardless.
+
+    In a notebook it also limits matrix products to one thread, as showing a lab does.
+    """
     mpl.rcParams.update(STYLE)
+    share_the_cores()
 
 
 def optimizer_color(name: str) -> str:

@@ -151,7 +151,7 @@ def test_the_slope_lab_fits_a_learners_function():
         lambda x: (x**3, lambda dy: dy * 3 * x**2),
     )
     lab = namespace["slope_lab"]({"sine": sine, "cube": cube, "ReLU": nn.relu})
-    for name in lab.controls["kernel"].options:
+    for name in lab.controls["kernel"].texts:
         lab.set(kernel=name)
         for ax, values in zip(lab._canvas.figure.axes, lab.result[:2], strict=True):
             low, high = ax.get_ylim()

@@ -33,7 +33,7 @@ def test_a_bad_case_number_is_explained(fashion14, number):
 def test_neither_the_repr_nor_the_controls_give_the_fault_away(fashion14):
     def outside(case):
         both = labs.evidence_lab(case), labs.treatment_lab(case)
-        controls = [(c.label, c.options, c.default) for lab in both for c in lab.controls.values()]
+        controls = [(c.label, c.texts, c.default) for lab in both for c in lab.controls.values()]
         words = repr([case, case.secret, *both, *(lab.alt for lab in both)])
         return words.replace(str(case.number), "N"), controls
 

@@ -25,12 +25,12 @@ def drive(lab):
     """Move each control, through its widget, to both ends (a menu: to every entry)."""
     panel, usual = Panel(lab), None
     for name, control in lab.controls.items():
-        texts = list(control.options)
-        for text in texts if isinstance(control, ui.Choice) else [texts[0], texts[-1]]:
+        entries = list(enumerate(control.texts))
+        for at, text in entries if isinstance(control, ui.Choice) else [entries[0], entries[-1]]:
             panel.reset_button.click()
             usual = picture(lab, None) if usual is None else usual
-            if text != control.text(control.default):
-                panel.inputs[name].value = text
+            if at != control.start:
+                panel.inputs[name].index = at
                 assert differ(picture(lab, None), usual), f"{lab}: {name} = {text} changes nothing"
     panel.close()
 

@@ -1,4 +1,5 @@
 import itertools
+from pathlib import Path
 from types import SimpleNamespace
 
 import ipywidgets
@@ -8,8 +9,8 @@ from numpy.testing import assert_array_equal
 
 from course_lib import data, nn, optim, train_steps, ui
 from course_lib.ui import theme
+from course_lib.ui.labs import headless, panel
 from course_lib.ui.labs import lab as lab_module
-from course_lib.ui.labs import panel
 from course_lib.ui.labs.shelf import Shelf
 
 
@@ -40,8 +41,8 @@ def tick(shown):
 
 def test_log_slider_stops_are_round_and_readable():
     slider = ui.LogSlider("rate", 1e-5, 0.3, 0.035, zero=True)
-    assert {"0", "1e-5", "0.0003", "0.035", "0.3"} <= slider.options.keys()
-    assert slider.values == sorted(slider.values) == [float(text) for text in slider.options]
+    assert {"0", "1e-5", "0.0003", "0.035", "0.3"} <= set(slider.texts)
+    assert slider.values == sorted(slider.values) == [float(text) for text in slider.texts]
 
 
 @pytest.mark.parametrize(
@@ -107,13 +108,13 @@ def test_play_pause_step_and_reset():
     shown.step_button.click()
     assert (shown.lab.result, shown.clock.playing) == (8, False)
 
-    shown.inputs["rate"].value = "3"
+    shown.inputs["rate"].label = "3"
     assert (shown.lab.result, shown.clock.playing) == (3, True)
     for _ in range(3):
         tick(shown)
     assert (shown.lab.result, shown.clock.playing) == (15, False)
     shown.reset_button.click()
-    assert (shown.lab.result, shown.inputs["rate"].value) == (2, "2")
+    assert (shown.lab.result, shown.inputs["rate"].label) == (2, "2")
 
 
 def test_an_error_shows_with_its_line_and_the_lab_recovers():
@@ -122,11 +123,11 @@ def test_an_error_shows_with_its_line_and_the_lab_recovers():
         yield 1 / (rate - 3)
 
     shown = panel.Panel(make_lab(fragile))
-    shown.inputs["rate"].value = "3"
+    shown.inputs["rate"].label = "3"
     tick(shown)
     assert "lab-error" in shown.caption.value and not shown.clock.playing
     assert "ZeroDivisionError" in shown.caption.value and "1 / (rate - 3)" in shown.caption.value
-    shown.inputs["rate"].value = "1"
+    shown.inputs["rate"].label = "1"
     assert shown.lab.error is None and "lab-error" not in shown.caption.value
 
 
@@ -135,7 +136,7 @@ def test_a_broken_picture_function_is_shown_too():
 
 
 def test_an_endless_run_is_cut_off(monkeypatch):
-    monkeypatch.setattr(lab_module, "MAX_SECONDS", 0)
+    monkeypatch.setattr(headless, "MAX_SECONDS", 0)
     lab = make_lab(lambda rate: itertools.count())
     lab.advance()
     assert isinstance(lab.error, TimeoutError) and not lab.running
@@ -154,8 +155,9 @@ def test_running_a_cell_again_closes_its_widgets_and_pauses_the_others():
         return len(ipywidgets.widgets.widget._instances)
 
     def run_cell(name):
-        shelf.before_cell(SimpleNamespace(cell_id=name, raw_cell=""))
+        shelf.before_cell(info := SimpleNamespace(cell_id=name, raw_cell=""))
         shelf.add(shown := panel.Panel(make_lab()))
+        shelf.after_cell(SimpleNamespace(info=info))
         shown.play_button.click()
         return shown
 
@@ -165,6 +167,35 @@ def test_running_a_cell_again_closes_its_widgets_and_pauses_the_others():
     new = run_cell("b")
     assert [shown.clock.playing for shown in (other, old, new)] == [False, False, True]
     assert open_widgets() == count
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        [1, "1"],  # they read alike
+        {"one": 1, "yes": True},  # they are equal
+        {"a": "b", "b": "a"},  # each reads as the other's value
+        {"zeros": np.zeros(2), "ones": np.ones(2)},  # == gives no single answer
+    ],
+)
+def test_each_menu_entry_has_its_own_value_and_figure(options):
+    values = list(options.values()) if isinstance(options, dict) else options
+    menu = {"entry": ui.Choice("entry", options)}
+    lab = ui.Lab("Menu", menu, lambda: None, lambda figure, entry: lambda _: repr(entry))
+    shown = panel.Panel(lab)
+    for position in 0, 1, 0:
+        shown.inputs["entry"].index = position
+        assert lab.caption == repr(values[position])
+
+
+def test_a_control_is_set_by_its_text_or_its_value():
+    menu = ui.Choice("rule", {"plain": optim.SGD, "adaptive": optim.Adam})
+    assert menu.position("adaptive") == menu.position(optim.Adam) == 1
+    assert ui.Slider("size", [10, 1000, 1e3], 10).position("1,000") == 1
+    twins = [Path("1"), 1]
+    assert [ui.Choice("twin", twins).position(twin) for twin in twins] == [0, 1]
+    with pytest.raises(ValueError, match="several entries named '1'"):
+        ui.Choice("twin", twins).position("1")
 
 
 def test_density(monkeypatch):

@@ -1,7 +1,8 @@
 """A lab's controls. Each offers a list of round values, so that a lesson can name any of them."""
 
 import math
-from collections.abc import Iterable, Mapping
+import operator
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,29 +11,34 @@ ROUND_NUMBERS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)  # ten to a decade, about e
 
 
 class Control:
-    """A label, the values on offer by the text that shows them, and the value to start from."""
+    """A label, entries of the form (text, value), and the value to start from.
 
-    def __init__(self, label: str, options: Mapping[str, Any], default: Any) -> None:
-        if len(options) < 2:
+    An entry is known by its position, so two may read alike or hold equal values.
+    """
+
+    def __init__(self, label: str, entries: Sequence[tuple[str, Any]], default: Any) -> None:
+        if len(entries) < 2:
             raise ValueError(f"the control {label!r} needs at least two different values")
-        self.label, self.options = label, dict(options)
-        self.default = self.value(default)
+        self.label = label
+        self.texts = [text for text, _ in entries]
+        self.values = [value for _, value in entries]
+        self.start = 0 if default is None else self.position(default)
 
     @property
-    def values(self) -> list[Any]:
-        return list(self.options.values())
+    def default(self) -> Any:
+        return self.values[self.start]
 
-    def value(self, wanted: Any) -> Any:
-        """The value on offer that equals `wanted`, or that reads as it on screen."""
-        is_text = isinstance(wanted, str) and wanted in self.options
-        return self.options[wanted if is_text else self.text(wanted)]
-
-    def text(self, value: Any) -> str:
-        """How `value` reads on screen."""
-        for text, option in self.options.items():
-            if option == value:
-                return text
-        raise ValueError(f"{self.label} cannot be {value!r}; it offers {', '.join(self.options)}")
+    def position(self, wanted: Any) -> int:
+        """The one entry that reads as `wanted` on screen, or else the first that holds it."""
+        if isinstance(wanted, str) and self.texts.count(wanted) == 1:
+            return self.texts.index(wanted)
+        for matches in operator.is_, operator.eq:
+            for position, value in enumerate(self.values):
+                if matches(value, wanted):
+                    return position
+        if isinstance(wanted, str) and wanted in self.texts:
+            raise ValueError(f"{self.label} has several entries named {wanted!r}; give the value")
+        raise ValueError(f"{self.label} cannot be {wanted!r}; it offers {', '.join(self.texts)}")
 
 
 class Choice(Control):
@@ -41,19 +47,20 @@ class Choice(Control):
     def __init__(
         self, label: str, options: Mapping[str, Any] | Iterable[Any], default: Any = None
     ) -> None:
-        if not isinstance(options, Mapping):
-            options = {str(option): option for option in options}
-        if default is None:
-            default = next(iter(options.values()), None)
-        super().__init__(label, options, default)
+        if isinstance(options, Mapping):
+            entries = list(options.items())
+        else:
+            listed = [(str(option), option) for option in options]
+            entries = [entry for i, entry in enumerate(listed) if entry not in listed[:i]]
+        super().__init__(label, entries, default)
 
 
 class Slider(Control):
     """A slider over numbers: `Slider("layers", range(1, 9), 3)`."""
 
     def __init__(self, label: str, values: Iterable[float], default: float) -> None:
-        numbers = sorted(tidy(value) for value in [*values, default])
-        super().__init__(label, {readable(number): number for number in numbers}, tidy(default))
+        numbers = sorted({tidy(value) for value in [default, *values]})
+        super().__init__(label, [(readable(number), number) for number in numbers], tidy(default))
 
 
 class LogSlider(Slider):

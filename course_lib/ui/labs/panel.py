@@ -1,31 +1,20 @@
 """A lab's widgets in a notebook, and the still picture that stands in when there is no kernel."""
 
-from __future__ import annotations
-
-from functools import partial
+from functools import cache, partial
 from html import escape
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import ipywidgets as widgets
 from traitlets import CInt, Int
 
 from course_lib.ui.display import data_url, image_tag
 from course_lib.ui.labs.controls import Choice, Control
+from course_lib.ui.labs.headless import HeadlessLab
 
-if TYPE_CHECKING:
-    from course_lib.ui.labs.lab import Lab
-
-PANEL_CSS = files(__package__).joinpath("panel.css").read_text(encoding="utf-8")
 # Hides a widget whose kernel is gone, and with it "Error displaying widget: model not found".
 STILL_CSS = (
     ".jp-OutputArea-child:has(+ .jp-OutputArea-child .lab-still):not(:has(.lab-live)){display:none}"
-)
-# Notebook 7 takes the arrow keys for its own shortcuts, unless this attribute is set.
-FREE_ARROW_KEYS = (
-    "window.labKeys ??= key => key.target.closest?.('.lab-controls :focus')"
-    "?.toggleAttribute('data-lm-suppress-shortcuts', key.key.startsWith('Arrow'));"
-    "window.addEventListener('keydown', window.labKeys, true)"
 )
 
 
@@ -37,10 +26,9 @@ class Panel:
     frames never pile up on a slow link, and closing the page stops the run.
     """
 
-    def __init__(self, lab: Lab) -> None:
+    def __init__(self, lab: HeadlessLab) -> None:
         self.lab = lab
         self.inputs = {name: widget_for(control) for name, control in lab.controls.items()}
-        self._show_values()
         # A data URL reaches the screen a few milliseconds sooner than raw bytes do.
         self.image = widgets.Image(format="url").add_class("lab-picture")
         self.caption = widgets.HTML()
@@ -50,7 +38,7 @@ class Panel:
         self.reset_button = button("Reset", "undo", self.reset)
 
         title = widgets.HTML(
-            f'<style onload="{FREE_ARROW_KEYS}">{PANEL_CSS}</style><b>{escape(lab.title)}</b>'
+            f"<style>{asset('panel.css')}</style><b>{escape(lab.title)}</b>"
             f'<span class="lab-alt">{escape(lab.alt)}</span>'
         )
         buttons = [self.play_button, self.step_button, self.reset_button, self.clock]
@@ -60,6 +48,7 @@ class Panel:
                 widgets.HBox(list(self.inputs.values())).add_class("lab-controls"),
                 self.image,
                 self.caption,
+                script("arrow_keys.js"),
             ]
         ).add_class("lab-live")
 
@@ -93,9 +82,8 @@ class Panel:
         close_widget(self.box)
 
     def _control_moved(self, name: str, change: dict[str, Any]) -> None:
-        value = self.lab.controls[name].options[change["new"]]
-        if value != self.lab.values[name]:
-            self.lab.set(**{name: value})
+        if change["new"] != self.lab.positions[name]:
+            self.lab.move({name: change["new"]})
             self._show(playing=True)
 
     def _tick(self, change: dict[str, Any]) -> None:
@@ -105,7 +93,7 @@ class Panel:
 
     def _show_values(self) -> None:
         for name, widget in self.inputs.items():
-            widget.value = self.lab.controls[name].text(self.lab.values[name])
+            widget.value = self.lab.positions[name]
 
     def _show(self, playing: bool) -> None:
         self.image.value = data_url(self.lab.jpeg(), "jpeg").encode()
@@ -131,8 +119,22 @@ class QuietClock(widgets.Play):
 
 
 def widget_for(control: Control) -> widgets.Widget:
+    """A widget whose value is the position of the chosen entry."""
     kind = widgets.Dropdown if isinstance(control, Choice) else QuietSlider
-    return kind(description=control.label, options=list(control.options))
+    options = [(text, position) for position, text in enumerate(control.texts)]
+    return kind(description=control.label, options=options, value=control.start)
+
+
+@cache
+def asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def script(name: str) -> widgets.Output:
+    """A hidden widget that runs a script. Unlike a cell's output, it is not saved in the file."""
+    data = {"application/javascript": asset(name)}
+    output = {"output_type": "display_data", "data": data, "metadata": {}}
+    return widgets.Output(outputs=(output,), layout={"display": "none"})
 
 
 def button(text: str, icon: str, action: Any) -> widgets.Button:
@@ -152,14 +154,14 @@ def close_widget(widget: widgets.Widget) -> None:
             part.close()
 
 
-def caption_html(lab: Lab) -> str:
+def caption_html(lab: HeadlessLab) -> str:
     failed = lab.error is not None and not isinstance(lab.error, NotImplementedError)
     kind = "lab-caption lab-error" if failed else "lab-caption"
     return f'<div class="{kind}">{escape(lab.caption).replace(chr(10), "<br>")}</div>'
 
 
-def still_html(lab: Lab) -> str:
-    settings = ", ".join(f"{c.label} {c.text(lab.values[n])}" for n, c in lab.controls.items())
+def still_html(lab: HeadlessLab) -> str:
+    settings = ", ".join(f"{c.label} {c.texts[lab.positions[n]]}" for n, c in lab.controls.items())
     return (
         f'<div class="lab-still"><style>{STILL_CSS}</style>'
         f"<p><b>{escape(lab.title)}</b> ({escape(settings)})<br>"
