@@ -10,6 +10,7 @@ from course_lib import nn, ui
 from course_lib.lessons.clinic import charts, exercises, labs
 from course_lib.lessons.clinic.cases import CURES, ROUND, TREATMENTS, Case, deal
 from course_lib.lessons.clinic.evidence import SIGNS
+from course_lib.lessons.clinic.names import Chart, Fault, Treatment
 from scripts.build_notebooks import SOURCES, read_source
 from tests.lessons.cells import run
 
@@ -22,6 +23,15 @@ def test_each_round_has_every_fault_and_no_two_patients_are_alike():
     assert Counter(deal(n).fault for n in range(32, 48)) == Counter(ROUND)
     assert len({deal(n).setup for n in range(100)}) == 100 and deal(7) == deal(7)
     assert set(ROUND) == set(SIGNS) == set(CURES)
+
+
+def test_a_case_number_keeps_its_fault_and_every_name_has_its_entry():
+    known = {13: "unscaled inputs", 17: "rate too high", 21: "rate too low", 41: "dead ReLUs"}
+    assert {number: deal(number).fault for number in known} == known
+    assert deal(exercises.FIRST).fault is exercises.FIRST_FAULT
+    assert [set(table) for table in (SIGNS, TREATMENTS, charts.CHARTS)] == [
+        set(names) for names in (Fault, Treatment, Chart)
+    ]
 
 
 @pytest.mark.parametrize("number", [-1, 2.5, "7", ...])

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from course_lib import Run
 from course_lib.data.images import shape_of
 from course_lib.lessons.clinic.evidence import Evidence
+from course_lib.lessons.clinic.names import Chart
 from course_lib.ui import plots, theme
 
 
@@ -129,21 +130,25 @@ def update_ratios(figure: Figure, evidence: Evidence) -> str:
         note = " Ratios below 1e-9, zero too, are drawn at 1e-9." if (ratios < 1e-9).any() else ""
         note += " Ratios above 1 are drawn at 1." if (ratios > 1).any() else ""
         return f"Layer 1 goes from {measured[0]:.0e} to {measured[-1]:.0e}.{note}"
-    why = "the run diverged too soon" if run.status == "diverged" else "the weights have size 0"
-    ax.text(0.5, 0.5, f"Nothing to measure: {why}.", ha="center", transform=ax.transAxes)
-    return f"There are no ratios, because {why}."
+    ax.text(0.5, 0.5, "Nothing to measure.", ha="center", transform=ax.transAxes)
+    if run.status == "diverged":
+        return "There are no ratios, because the run diverged too soon."
+    return "There are no ratios, because the weights have size 0."
 
 
 def gradient_check(figure: Figure, evidence: Evidence) -> str:
     ax, report = figure.subplots(), evidence.gradient_check
     names = list(evidence.run.first_net.tensors)
-    styles = {"agrees": (theme.BLUE, "o"), "wrong": (theme.RED, "X")}
-    for label in *styles, "cannot be judged":
-        color, marker = styles.get(label, (theme.GREY, "."))
+    styles = {  # by an entry's status; None stands for any other
+        "agrees": ("agrees", theme.BLUE, "o"),
+        "wrong": ("wrong", theme.RED, "X"),
+        None: ("cannot be judged", theme.GREY, "."),
+    }
+    for status, (label, color, marker) in styles.items():
         entries = [
             entry
             for entry in report.entries
-            if (entry.status if entry.status in styles else "cannot be judged") == label
+            if (entry.status if entry.status in styles else None) == status
         ]
         errors = np.clip([entry.relative_error for entry in entries], 1e-12, 2)
         places = [names.index(entry.tensor) for entry in entries]
@@ -172,13 +177,13 @@ def examples(figure: Figure, evidence: Evidence) -> str:
     )
 
 
-CHARTS: dict[str, Callable[[Figure, Evidence], str]] = {
-    "loss curves": loss_curves,
-    "data": examples,
-    "first loss": first_loss,
-    "overfit 20": overfit_twenty,
-    "layer histograms": layer_histograms,
-    "dead units": dead_units,
-    "update ratios": update_ratios,
-    "gradient check": gradient_check,
+CHARTS: dict[Chart, Callable[[Figure, Evidence], str]] = {
+    Chart.LOSS_CURVES: loss_curves,
+    Chart.DATA: examples,
+    Chart.FIRST_LOSS: first_loss,
+    Chart.OVERFIT_TWENTY: overfit_twenty,
+    Chart.LAYER_HISTOGRAMS: layer_histograms,
+    Chart.DEAD_UNITS: dead_units,
+    Chart.UPDATE_RATIOS: update_ratios,
+    Chart.GRADIENT_CHECK: gradient_check,
 }

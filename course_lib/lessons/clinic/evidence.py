@@ -7,6 +7,7 @@ from typing import NamedTuple
 from course_lib import Run, train
 from course_lib.analysis import LayerStats, gradcheck_network, layer_stats
 from course_lib.analysis.gradients.report import Report
+from course_lib.lessons.clinic.names import Chart, Fault
 
 SAMPLE = 500
 TINY_STEPS = 150
@@ -50,34 +51,76 @@ class Evidence:
 
 
 class Sign(NamedTuple):
-    """Which piece of evidence tells, and what it shows."""
+    """Which piece of evidence tells, and a sentence on what it shows."""
 
-    evidence: str
-    shows: str
+    evidence: Chart
+    template: str
+
+    @property
+    def sentence(self) -> str:
+        return self.template.format(chart=self.evidence)
 
 
 SIGNS = {
-    "labels out of step": Sign("data", "pictures that do not match their labels"),
-    "unscaled inputs": Sign("data", "inputs whose mean and spread are far from 0 and 1"),
-    "wrong backward pass": Sign("gradient check", "the verdict 'bug'"),
-    "too much regularisation": Sign("first loss", "a penalty many times the cross-entropy"),
-    "weights zero": Sign("layer histograms", "inputs of exactly 0 to every unit"),
-    "weights too small": Sign(
-        "layer histograms", "inputs centred on 0, whose spread shrinks at every layer"
+    Fault.LABELS_OUT_OF_STEP: Sign(
+        Chart.DATA, "With this fault, `{chart}` shows pictures that do not match their labels."
     ),
-    "weights too large": Sign("layer histograms", "a spread that grows at every layer"),
-    "saturating sigmoids": Sign(
-        "layer histograms", "outputs around 0.5, and a gradient that fades on its way back"
+    Fault.UNSCALED_INPUTS: Sign(
+        Chart.DATA,
+        "With this fault, `{chart}` shows inputs whose mean and spread are far from 0 and 1.",
     ),
-    "dead ReLUs": Sign("dead units", "wide layers that are dead before the first step"),
-    "model too small": Sign("dead units", "layers with only one or two units, dead or alive"),
-    "rate too high": Sign(
-        "loss curves", "a sound start, then a loss that leaps or blows up within a few steps"
+    Fault.WRONG_BACKWARD_PASS: Sign(
+        Chart.GRADIENT_CHECK, "With this fault, `{chart}` shows the verdict 'bug'."
     ),
-    "rate too low": Sign(
-        "update ratios", "hidden layers far below 1e-3 from the start, in a sound net"
+    Fault.TOO_MUCH_REGULARISATION: Sign(
+        Chart.FIRST_LOSS, "With this fault, `{chart}` shows a penalty many times the cross-entropy."
     ),
-    "no decay": Sign("update ratios", "ratios that stay high to the last step"),
-    "overfitting": Sign("loss curves", "training accuracy at 100%, far above validation"),
-    "healthy": Sign("loss curves", "both accuracies near 80% or above, and no wide gap"),
+    Fault.WEIGHTS_ZERO: Sign(
+        Chart.LAYER_HISTOGRAMS,
+        "With this fault, `{chart}` shows inputs of exactly 0 to every unit.",
+    ),
+    Fault.WEIGHTS_TOO_SMALL: Sign(
+        Chart.LAYER_HISTOGRAMS,
+        "With this fault, `{chart}` shows inputs centred on 0, whose spread shrinks "
+        "at every layer.",
+    ),
+    Fault.WEIGHTS_TOO_LARGE: Sign(
+        Chart.LAYER_HISTOGRAMS,
+        "With this fault, `{chart}` shows a spread that grows at every layer.",
+    ),
+    Fault.SATURATING_SIGMOIDS: Sign(
+        Chart.LAYER_HISTOGRAMS,
+        "With this fault, `{chart}` shows outputs around 0.5, and a gradient that fades "
+        "on its way back.",
+    ),
+    Fault.DEAD_RELUS: Sign(
+        Chart.DEAD_UNITS,
+        "With this fault, `{chart}` shows wide layers that are dead before the first step.",
+    ),
+    Fault.MODEL_TOO_SMALL: Sign(
+        Chart.DEAD_UNITS,
+        "With this fault, `{chart}` shows layers with only one or two units, dead or alive.",
+    ),
+    Fault.RATE_TOO_HIGH: Sign(
+        Chart.LOSS_CURVES,
+        "With this fault, `{chart}` shows a sound start, then a loss that leaps or blows up "
+        "within a few steps.",
+    ),
+    Fault.RATE_TOO_LOW: Sign(
+        Chart.UPDATE_RATIOS,
+        "With this fault, `{chart}` shows hidden layers far below 1e-3 from the start, "
+        "in a sound net.",
+    ),
+    Fault.NO_DECAY: Sign(
+        Chart.UPDATE_RATIOS,
+        "With this fault, `{chart}` shows ratios that stay high to the last step.",
+    ),
+    Fault.OVERFITTING: Sign(
+        Chart.LOSS_CURVES,
+        "With this fault, `{chart}` shows training accuracy at 100%, far above validation.",
+    ),
+    Fault.HEALTHY: Sign(
+        Chart.LOSS_CURVES,
+        "In a healthy run, `{chart}` shows both accuracies near 80% or above, and no wide gap.",
+    ),
 }

@@ -11,13 +11,17 @@ from course_lib import data, ui
 from course_lib.analysis.diagnosis import CAUSES
 from course_lib.checks import Array
 from course_lib.lessons.clinic import balance, charts, recipes
-from course_lib.lessons.clinic.cases import CURES, HEALTHY, NOTHING, RATE, TREATMENTS, Case, deal
+from course_lib.lessons.clinic.cases import CURES, RATE, Case
 from course_lib.lessons.clinic.evidence import SIGNS
+from course_lib.lessons.clinic.names import Fault, Treatment
 from course_lib.ui import Verdict
 from course_lib.ui.exercises.behaviour import BrokenPromise
 from course_lib.ui.exercises.feedback import look_up, not_one_of
 from course_lib.ui.exercises.limits import POSITIVE
 from course_lib.ui.exercises.listing import as_typed
+
+FAULT_NAMES = [fault.value for fault in SIGNS]
+TREATMENT_NAMES = [treatment.value for treatment in Treatment]
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,35 +52,35 @@ def diagnosis_of(case: Case) -> ui.TargetExercise:
     """Name the fault of `case`."""
     fault = case.secret.fault
     telling = SIGNS[fault]
-    told = f"In case {case.number}, the evidence that tells is `{telling.evidence}`: "
-    told += f"{telling.shows}."
+    told = f"In case {case.number}, the evidence that tells is `{telling.evidence}`. "
+    told += telling.sentence
 
     def judge(answer: Any, seed: int) -> Verdict:
-        guess = look_up(answer, SIGNS)
-        if guess is None:
-            return not_one_of(answer, SIGNS)
-        if guess == fault == HEALTHY:
+        name = look_up(answer, FAULT_NAMES)
+        if name is None:
+            return not_one_of(answer, FAULT_NAMES)
+        guess = Fault(name)
+        if guess == fault == Fault.HEALTHY:
             return Verdict("passed", f"{told} Knowing when to leave a run alone is a skill too.")
         if guess == fault:
             about = CAUSES[fault]
             return Referral("passed", f"{told} In general: {about.advice}", lesson=about.lesson)
-        sign = SIGNS[guess]
-        advice = f"If it were, `{sign.evidence}` would show {sign.shows}."
-        if (guess, fault) == ("rate too high", "no decay"):
+        advice = f"That does not fit this case. {SIGNS[guess].sentence}"
+        if (guess, fault) == (Fault.RATE_TOO_HIGH, Fault.NO_DECAY):
             advice += (
                 " This run's first steps are sound, so its rate suits the start. Ask what should "
                 "have happened to the rate by the end."
             )
-        elif guess != HEALTHY:
+        elif guess != Fault.HEALTHY:
             advice += " If you do see that, ask whether another fault could have caused it."
         return Verdict("wrong", advice, mistake=f"case {case.number} is not '{guess}'")
 
     return Scripted(
-        reference=fault,
+        reference=fault.value,
         judge=judge,
         hints=[f"Look closely at `{telling.evidence}`."],
         lesson=told,
-        code=f"finding = dict(case={case.number}, fault={fault!r})",
+        code=f"finding = dict(case={case.number}, fault={fault.value!r})",
     )
 
 
@@ -90,25 +94,26 @@ CURE_HINTS = [
 def cure_of(case: Case) -> ui.TargetExercise:
     """Cure `case` with one change."""
     secret = case.secret
-    treatment, factor = CURES[secret.fault], 1.0
-    if treatment == RATE:
-        treatment, factor = NOTHING, float(f"{secret.twin.lr / secret.setup.lr:.1g}")
+    treatment, factor = str(CURES[secret.fault]), 1.0
+    if CURES[secret.fault] == RATE:
+        treatment = Treatment.NOTHING.value
+        factor = float(f"{secret.twin.lr / secret.setup.lr:.1g}")
 
     def judge(answer: dict[str, Any], seed: int) -> Verdict:
         chosen, rate_times = answer["treatment"], answer["rate_times"]
         treatments = []
         for word in chosen if isinstance(chosen, list | tuple | set) else [chosen]:
-            name = look_up(word, TREATMENTS)
+            name = look_up(word, TREATMENT_NAMES)
             if name is None:
-                return not_one_of(word, TREATMENTS)
-            treatments.append(name)
+                return not_one_of(word, TREATMENT_NAMES)
+            treatments.append(Treatment(name))
         run = case.treated(treatments, rate_times).run(case.source)
         verdict = case.outcome(treatments, rate_times, run)
         message = (
             f"Case {case.number}. {charts.ending(run)} The target is {case.target:.1%}. "
             f"{verdict.message}"
         )
-        if verdict.passed and secret.fault != HEALTHY:
+        if verdict.passed and secret.fault != Fault.HEALTHY:
             message += f" The fault was '{secret.fault}'."
             return Referral("passed", message, lesson=CAUSES[secret.fault].lesson)
         return replace(verdict, message=message)
@@ -139,9 +144,9 @@ def patient_in(answer: dict[str, Any]) -> Case:
 
 
 # These answers name their own case, so that one exercise can mark every learner's patient.
-FIRST = 20
+FIRST, FIRST_FAULT = 20, Fault.WEIGHTS_TOO_SMALL
 diagnosis = ui.TargetExercise(
-    reference={"case": FIRST, "fault": deal(FIRST).fault},
+    reference={"case": FIRST, "fault": FIRST_FAULT.value},
     variable="finding",
     judge=lambda answer, seed: diagnosis_of(patient_in(answer)).check(answer["fault"]),
     hints=[
@@ -151,7 +156,7 @@ diagnosis = ui.TargetExercise(
     lesson=f"That is case {FIRST}. For another, use `exercises.diagnosis_of(patient).solution()`.",
 )
 cure = ui.TargetExercise(
-    reference={"case": FIRST, "treatment": CURES[deal(FIRST).fault], "rate_times": 1},
+    reference={"case": FIRST, "treatment": str(CURES[FIRST_FAULT]), "rate_times": 1},
     variable="prescription",
     judge=lambda answer, seed: cure_of(patient_in(answer)).check(
         {key: answer[key] for key in ("treatment", "rate_times")}

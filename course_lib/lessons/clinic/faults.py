@@ -9,6 +9,7 @@ import numpy as np
 
 from course_lib import Run, data, finish, nn, optim, train_steps
 from course_lib.checks import Array
+from course_lib.lessons.clinic.names import Fault
 from course_lib.nn.kernel import Kernel, Output
 from course_lib.training import Steps
 
@@ -115,7 +116,7 @@ def unchanged(setup: Setup, severity: float) -> Setup:
 
 
 @dataclass(frozen=True)
-class Fault:
+class Planting:
     """`host` makes a healthy set-up in which the fault can bite, and `plant` puts it in.
 
     Both take a severity from 0 to 1.
@@ -126,26 +127,30 @@ class Fault:
 
 
 FAULTS = {
-    "rate too high": Fault(lambda s, k: replace(s, lr=s.lr * between(40, 300, k))),
-    "rate too low": Fault(lambda s, k: replace(s, lr=s.lr / between(60, 1000, k))),
-    "no decay": Fault(lambda s, k: replace(s, decay=False), noisy),
-    "weights zero": Fault(lambda s, k: replace(s, weight_scale=0)),
-    "weights too small": Fault(
+    Fault.RATE_TOO_HIGH: Planting(lambda s, k: replace(s, lr=s.lr * between(40, 300, k))),
+    Fault.RATE_TOO_LOW: Planting(lambda s, k: replace(s, lr=s.lr / between(60, 1000, k))),
+    Fault.NO_DECAY: Planting(lambda s, k: replace(s, decay=False), noisy),
+    Fault.WEIGHTS_ZERO: Planting(lambda s, k: replace(s, weight_scale=0)),
+    Fault.WEIGHTS_TOO_SMALL: Planting(
         lambda s, k: replace(s, weight_scale=between(0.1, 0.01, k)), lambda s, k: deep(s, 4)
     ),
-    "weights too large": Fault(
+    Fault.WEIGHTS_TOO_LARGE: Planting(
         lambda s, k: replace(s, weight_scale=between(5, 20, k)), lambda s, k: deep(s, 4)
     ),
-    "dead ReLUs": Fault(lambda s, k: replace(s, bias=-between(6, 12, k))),
-    "saturating sigmoids": Fault(
+    Fault.DEAD_RELUS: Planting(lambda s, k: replace(s, bias=-between(6, 12, k))),
+    Fault.SATURATING_SIGMOIDS: Planting(
         lambda s, k: replace(s, activation=nn.sigmoid), lambda s, k: deep(s, 5)
     ),
-    "unscaled inputs": Fault(
+    Fault.UNSCALED_INPUTS: Planting(
         lambda s, k: replace(s, input_scale=between(20, 100, k), input_offset=1.0)
     ),
-    "too much regularisation": Fault(lambda s, k: replace(s, l2=between(0.15, 1, k))),
-    "model too small": Fault(lambda s, k: replace(s, hidden=(1 + round(1 - k),) * len(s.hidden))),
-    "overfitting": Fault(lambda s, k: replace(s, examples=round(between(200, 60, k)))),
-    "labels out of step": Fault(lambda s, k: replace(s, shuffled_labels=True)),
-    "wrong backward pass": Fault(lambda s, k: replace(s, broken_backward=BUGS[int(k * 2.999)])),
+    Fault.TOO_MUCH_REGULARISATION: Planting(lambda s, k: replace(s, l2=between(0.15, 1, k))),
+    Fault.MODEL_TOO_SMALL: Planting(
+        lambda s, k: replace(s, hidden=(1 + round(1 - k),) * len(s.hidden))
+    ),
+    Fault.OVERFITTING: Planting(lambda s, k: replace(s, examples=round(between(200, 60, k)))),
+    Fault.LABELS_OUT_OF_STEP: Planting(lambda s, k: replace(s, shuffled_labels=True)),
+    Fault.WRONG_BACKWARD_PASS: Planting(
+        lambda s, k: replace(s, broken_backward=BUGS[int(k * 2.999)])
+    ),
 }

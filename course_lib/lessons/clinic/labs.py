@@ -8,15 +8,16 @@ from course_lib import Run, ui
 from course_lib.lessons.clinic import charts
 from course_lib.lessons.clinic.cases import TREATMENTS, Case
 from course_lib.lessons.clinic.evidence import Evidence
+from course_lib.lessons.clinic.names import Chart, Treatment
 from course_lib.ui import plots, theme
 from course_lib.ui.labs.canvas import Update
 
 
-def evidence_lab(case: Case, first: str = "loss curves") -> ui.Lab:
+def evidence_lab(case: Case, first: str = Chart.LOSS_CURVES) -> ui.Lab:
     """Order one piece of evidence at a time."""
     evidence = Evidence(case.run)
 
-    def picture(figure: Figure, chart: str) -> Update:
+    def picture(figure: Figure, chart: Chart) -> Update:
         caption = charts.CHARTS[chart](figure, evidence)
         return lambda _: caption
 
@@ -33,7 +34,7 @@ def treatment_lab(case: Case) -> ui.Lab:
     """Retrain the case from the start, with a treatment or another rate."""
     before = case.run
 
-    def compute(treatment: str, rate_times: float) -> Iterator[tuple[str, float, Run]]:
+    def compute(treatment: Treatment, rate_times: float) -> Iterator[tuple[Treatment, float, Run]]:
         updates = case.treated([treatment], rate_times).updates(case.source)
         return ((treatment, rate_times, run) for run in updates)
 
@@ -51,7 +52,7 @@ def treatment_lab(case: Case) -> ui.Lab:
         label = right.text(0.03, 0.96, "", transform=right.transAxes, va="top", color=theme.BLUE)
         plots.legend_below(figure)
 
-        def update(result: tuple[str, float, Run]) -> str:
+        def update(result: tuple[Treatment, float, Run]) -> str:
             treatment, rate_times, run = result
             label.set_text(f"{treatment}, rate × {rate_times:g}")
             loss.set_losses(run, window=5)
