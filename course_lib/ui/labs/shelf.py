@@ -25,7 +25,7 @@ class Shelf:
         self._new.append(panel)
 
     def after_cell(self, result: ExecutionResult | None) -> None:
-        if result and self._new:
+        if result and result.info and self._new:
             self.panels.setdefault(cell_of(result.info), []).extend(self._new)
             self._new = []
 
@@ -55,7 +55,7 @@ def forget_output(lab: HeadlessLab) -> None:
     `%xdel` would do this, but would also delete the learner's own names for the lab.
     """
     if shell := get_ipython():
-        outputs = shell.history_manager.output_hist
+        outputs = shell.user_ns.get("_oh", {})  # the same dict as Out
         for number in [number for number, value in outputs.items() if value is lab]:
             shell.drop_by_id({f"_{number}": outputs.pop(number)})
 
