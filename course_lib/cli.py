@@ -11,7 +11,7 @@ from course_lib.classroom.handout import copy_lessons, find_lesson
 
 
 def make_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("course-lib", description="No command overwrites a file.")
+    parser = argparse.ArgumentParser("course-lib", description="No command loses your work.")
     commands = parser.add_subparsers(dest="command", required=True)
 
     def folder(text: str) -> Path:
@@ -21,10 +21,16 @@ def make_parser() -> argparse.ArgumentParser:
     copy.add_argument("folder", type=folder, metavar="DIR")
     start = commands.add_parser(
         "start",
-        help="copy the lessons and open JupyterLab on them",
+        help="copy the lessons, refresh untouched copies, and open JupyterLab on them",
         epilog="Other options go to JupyterLab. For example: --port 8890, or --ip=0.0.0.0.",
     )
-    start.add_argument("folder", type=folder, metavar="DIR", nargs="?", default="my_lessons")
+    update = commands.add_parser(
+        "update",
+        help="bring your copies to the present edition, with your work in them",
+        epilog="The old files are kept in a subfolder. Save and close your notebooks first.",
+    )
+    for command in (start, update):
+        command.add_argument("folder", type=folder, metavar="DIR", nargs="?", default="my_lessons")
     assignment = commands.add_parser("assignment", help="make an nbgrader source notebook")
     assignment.add_argument("lesson", metavar="LESSON", help="such as 05 or optimizers")
     assignment.add_argument("folder", type=folder, metavar="DIR", help="the nbgrader course folder")
@@ -52,8 +58,15 @@ def main(argv: Sequence[str] | None = None) -> None:
 
             require_count("--points", arguments.points)
             write_assignment(find_lesson(arguments.lesson), arguments.folder, arguments.points)
-        else:
+        elif arguments.command == "copy":
             copy_lessons(arguments.folder)
+        else:
+            from course_lib.classroom import updating  # imported late, since it loads nbformat
+
+            if arguments.command == "start":
+                updating.refresh_lessons(arguments.folder)
+            elif not updating.update_lessons(arguments.folder):
+                parser.exit(1)
     except (OSError, ValueError) as error:
         parser.exit(1, f"course-lib: {error}\n")
     if arguments.command == "start":
