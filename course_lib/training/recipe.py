@@ -20,6 +20,7 @@ from course_lib.training.reuse import parts, unclaimed_copy
 from course_lib.training.run import Run
 
 OTHER_NAMES = {"momentum": "beta1"}  # what Adam calls it
+DATA_SETTINGS = {"dataset", "train_size", "val_size", "wrong_labels", "seed"}
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
@@ -59,6 +60,10 @@ class Recipe:
         own = {name: settings.pop(name) for name in OWN_SETTINGS if name in settings}
         vars(self).update(own, dataset=dataset, hidden=tuple(hidden), steps=steps)
         vars(self).update(optimizer=unclaimed_copy(optimizer), options=MappingProxyType(settings))
+        if self.schedule is not None and not self.has("lr"):
+            raise ValueError(
+                f"a recipe's schedule starts from a fixed `lr`, and {optimizer} has none"
+            )
         for name in settings:
             if not takes(self.network, name):
                 raise TypeError(
@@ -69,15 +74,34 @@ class Recipe:
     def but(self, **changes: Any) -> Recipe:
         """This recipe with other settings: its own, its optimizer's or its network's.
 
-        For example: recipe.but(hidden=[256], lr=0.1, keep_prob=0.8).
+        For example: recipe.but(hidden=[256], lr=0.1, keep_prob=0.8). `width` sets every hidden
+        layer's width, and `depth` cuts `hidden` short or repeats its last layer.
         """
+        if "width" in changes or "depth" in changes:
+            shape = changes.pop("width", None), changes.pop("depth", None)
+            changes["hidden"] = reshaped(changes.get("hidden", self.hidden), *shape)
         optimizer = changes.pop("optimizer", self.optimizer)
-        if tuned := [n for n in changes if n not in OWN_SETTINGS and setting_in(optimizer, n)]:
+        if tuned := [n for n in changes if n not in OWN_SETTINGS and is_free(optimizer, n)]:
             optimizer = unclaimed_copy(optimizer)
             for name in tuned:
                 part, own_name = setting_in(optimizer, name)
                 setattr(part, own_name, checked_setting(own_name, changes.pop(name)))
-        return Recipe(**{**self._given(), **changes, "optimizer": optimizer})
+        other = Recipe(**{**self._given(), **changes, "optimizer": optimizer})
+        if not DATA_SETTINGS & changes.keys():
+            vars(other)["data"] = self.data  # shared, to spare time and memory
+        return other
+
+    def has(self, name: str) -> bool:
+        """Whether `but` can change this setting, to any effect."""
+        if name in ("width", "depth"):
+            return bool(self.hidden)
+        if name == "wrong_labels":
+            return bool(self.dataset.classes)
+        if name in ("lr", "momentum"):
+            return is_free(self.optimizer, name)
+        return bool(
+            name in OWN_SETTINGS or is_free(self.optimizer, name) or takes(self.network, name)
+        )
 
     def setting(self, name: str, default: Any = None) -> Any:
         """The present value of anything that `but` can change, or else `default`."""
@@ -85,6 +109,11 @@ class Recipe:
             return getattr(self, name)
         if found := setting_in(self.optimizer, name):
             return getattr(*found)
+        if name in ("width", "depth"):
+            return max(self.hidden, default=default) if name == "width" else len(self.hidden)
+        usual = inspect.signature(self.network).parameters.get(name)
+        if usual is not None and usual.default is not usual.empty:
+            default = usual.default
         return self.options.get(name, default)
 
     @cached_property
@@ -134,11 +163,34 @@ class Recipe:
 OWN_SETTINGS = [field.name for field in fields(Recipe) if field.name != "options"]
 
 
+def as_recipe(given: Recipe | Dataset | None, usual: Callable[[Dataset | None], Recipe]) -> Recipe:
+    """`given`, where a data set alone stands for the `usual` recipe on that data."""
+    if not isinstance(given, Recipe | Dataset | None):
+        raise TypeError(f"this takes a Recipe or a data set, not {type(given).__name__}")
+    return given if isinstance(given, Recipe) else usual(given)
+
+
+def is_free(optimizer: optim.Optimizer, name: str) -> bool:
+    """Whether the optimizer has this setting, with no schedule to overwrite it."""
+    found, scheduled = setting_in(optimizer, name), setting_in(optimizer, "schedules")
+    return bool(found) and not (scheduled and found[1] in getattr(*scheduled))
+
+
 def setting_in(optimizer: optim.Optimizer, name: str) -> Any:
     """The part of `optimizer` that has this setting and its name there; None if none has."""
     names = name, OTHER_NAMES.get(name, name)
     found = ((part, each) for each in names for part in parts(optimizer) if hasattr(part, each))
     return next(found, None)
+
+
+def reshaped(hidden: Sequence[int], width: int | None, depth: int | None) -> list[int]:
+    widths = list(hidden)
+    if depth is not None:
+        require_count("depth", depth, 0)
+        if depth and not (widths or width):
+            raise ValueError("this recipe has no hidden layer to repeat: give a width as well")
+        widths = [*widths, *(widths[-1:] or [0]) * depth][:depth]
+    return widths if width is None else [width] * len(widths)
 
 
 def takes(function: Callable[..., Any], name: str) -> bool:

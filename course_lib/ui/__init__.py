@@ -5,14 +5,19 @@ from course_lib.ui.display import show, show_source
 from course_lib.ui.exercises.behaviour import BrokenPromise, forward_and_backward, returns
 from course_lib.ui.exercises.exercise import ChoiceExercise, CodeExercise, Mistake, TargetExercise
 from course_lib.ui.exercises.feedback import Move, Verdict
+from course_lib.ui.exercises.tuning import Advice, Attempt, TuningExercise, trial_of
+from course_lib.ui.labs import needs
 from course_lib.ui.labs.controls import Choice, LogSlider, Slider, momentum_slider, rate_slider
 from course_lib.ui.labs.lab import Lab
+from course_lib.ui.labs.recipe_lab import RecipeLab, lab_recipe
 from course_lib.ui.plots import diagrams, terrain
 from course_lib.ui.plots.raster import Raster
 from course_lib.ui.plots.terrain import draw_landscape
 from course_lib.ui.theme import use_theme
 
 __all__ = [
+    "Advice",
+    "Attempt",
     "BrokenPromise",
     "Choice",
     "ChoiceExercise",
@@ -22,13 +27,17 @@ __all__ = [
     "Mistake",
     "Move",
     "Raster",
+    "RecipeLab",
     "Slider",
     "TargetExercise",
+    "TuningExercise",
     "Verdict",
     "diagrams",
     "draw_landscape",
     "forward_and_backward",
+    "lab_recipe",
     "momentum_slider",
+    "needs",
     "plots",
     "rate_slider",
     "returns",
@@ -36,5 +45,6 @@ __all__ = [
     "show_source",
     "terrain",
     "theme",
+    "trial_of",
     "use_theme",
 ]

@@ -192,10 +192,11 @@ class CodeExercise(Exercise):
 class TargetExercise(Exercise):
     """Find settings that reach a target. `judge(answer, seed)` tries them out.
 
+    A judge that finds no fault may return None, which passes the answer with the lesson.
     Where the reference keeps to an entry of `limits`, the answer must first do so too.
     """
 
-    judge: Callable[[Any, int], Verdict]
+    judge: Callable[[Any, int], Verdict | None]
     limits: Mapping[str, Limit] = field(default_factory=dict)  # added to USUAL_LIMITS
 
     def _judge(self, answer: Any, seed: int) -> Verdict:
@@ -203,7 +204,8 @@ class TargetExercise(Exercise):
         for name, limit in {**USUAL_LIMITS, **self.limits}.items():
             if limit.allows(ours.get(name)) and not limit.allows(answer[name]):
                 return Verdict("wrong", f"Give {name} as a number {limit.words}.")
-        return self.judge(answer, seed)
+        verdict = self.judge(answer, seed)
+        return Verdict("passed", self.lesson) if verdict is None else verdict
 
 
 @dataclass(kw_only=True, eq=False)
