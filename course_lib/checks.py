@@ -40,12 +40,31 @@ def require_labels(labels: Array, rows: int, classes: int) -> None:
     if rows == 0:
         raise ValueError("there are no examples: the batch is empty")
     if labels.dtype.kind not in "iu":
-        raise TypeError(f"labels must be integers, but their type is {labels.dtype}")
+        raise TypeError(
+            f"labels must be integers, but their type is {labels.dtype}. To predict numbers, make "
+            'the data set with task="regression" and the network with loss=nn.squared_error'
+        )
     lowest, highest = labels[labels.argmin()], labels[labels.argmax()]
     if lowest < 0 or highest >= classes:
         raise ValueError(
             f"with {classes} classes, labels must lie in 0..{classes - 1}, "
             f"but they run from {lowest} to {highest}"
+        )
+
+
+def require_targets(targets: Array, rows: int, outputs: int | None = None) -> None:
+    """Require a number, or a row of them, for each example: as many as `outputs`, if given."""
+    if targets.ndim not in (1, 2) or len(targets) != rows:
+        raise ValueError(
+            f"expected targets of shape ({rows},) or ({rows}, columns), one row per example, "
+            f"but got shape {targets.shape}"
+        )
+    if rows == 0:
+        raise ValueError("there are no examples: the batch is empty")
+    if outputs is not None and targets.size != rows * outputs:
+        raise ValueError(
+            f"this loss needs one output for each target, but each example has {outputs} "
+            f"output(s) and {targets.size // rows} target(s); end the network with dataset.outputs"
         )
 
 

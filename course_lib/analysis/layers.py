@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from course_lib.checks import Array, as_float, require_finite
-from course_lib.nn import Activation, Layer, Network, softmax_cross_entropy
+from course_lib.nn import Activation, Layer, Network
 from course_lib.nn.handover import checked_gradients
 from course_lib.nn.kernel import Kernel, Output
 
@@ -69,32 +69,36 @@ def layer_stats(net: Network, X: Array, y: Array) -> list[LayerStats]:
     """Statistics of each activation layer in a training-mode pass. `net` stays as it is."""
     require_finite("X", as_float(X))
     twin = net.copy()
-    recorders = [Recorder(layer) for layer in twin.layers]
-    twin.layers = list(recorders)
+    recorders = [Recorder(layer) for layer in twin.all_layers if not layer.parts]
     stats, weight_grad = [], np.zeros(1)
     with np.errstate(all="ignore"):  # exploding signals are among the things to be shown
-        logits, backward = twin.forward(X, training=True)
-        grads = twin.unflatten(backward(softmax_cross_entropy(logits, y)[1]))
+        outputs, backward = twin.forward(X, training=True)
+        grads = twin.unflatten(backward(twin.score_outputs(outputs, y)[1]))
         for seen in recorders:
-            weight_grad = grads.get(f"{seen.name}.W", weight_grad)
-            if isinstance(seen.layer, Activation):
+            layer = seen.layer
+            weight_grad = grads.get(f"{layer.name}.W", weight_grad)
+            if isinstance(layer, Activation):
                 slopes = seen.dx_in(seen.backward(np.ones_like(seen.y)))
                 stats.append(
-                    LayerStats(seen.name, seen.kernel, seen.x, seen.y, slopes, seen.dx, weight_grad)
+                    LayerStats(
+                        layer.name, layer.kernel, seen.x, seen.y, slopes, seen.dx, weight_grad
+                    )
                 )
+    for seen in recorders:
+        del seen.layer.forward  # with no loop of references, the arrays are freed at once
     return stats
 
 
-class Recorder(Layer):
-    """Acts as `layer` does, and keeps what passes through it."""
+class Recorder:
+    """Stands in for a layer's `forward`, and keeps what passes through it."""
 
     def __init__(self, layer: Layer) -> None:
-        super().__init__(layer.name, layer.kernel, **layer.initial)
-        self.layer = layer
+        self.layer, self.forward = layer, layer.forward
+        vars(layer)["forward"] = self
 
-    def forward(self, x: Array, params: Sequence[Array], training: bool) -> Output:
+    def __call__(self, x: Array, params: Sequence[Array], training: bool) -> Output:
         self.x, self.params = x, params
-        self.y, self.backward = self.layer.forward(x, params, training)
+        self.y, self.backward = self.forward(x, params, training)
 
         def backward(dy: Array) -> Any:
             returned = self.backward(dy)
@@ -104,7 +108,7 @@ class Recorder(Layer):
         return self.y, backward
 
     def dx_in(self, returned: Any) -> Array:
-        return checked_gradients(self, returned, None, self.params)[0]
+        return checked_gradients(self.layer, returned, None, self.params)[0]
 
 
 def spread(values: Array) -> float:

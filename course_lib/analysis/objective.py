@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from course_lib.checks import Array, as_float, require_finite, require_labels
+from course_lib.checks import Array, require_finite, require_labels, require_targets
 from course_lib.nn import Network
+from course_lib.nn.network import as_inputs
 
 
 class NetworkObjective:
@@ -15,9 +16,13 @@ class NetworkObjective:
     """
 
     def __init__(self, net: Network, X: ArrayLike, y: ArrayLike) -> None:
-        self.net, self.X, self.y = net.copy(np.float64), as_float(X).astype(float), np.asarray(y)
+        self.net, self.X, self.y = net.copy(np.float64), as_inputs(X, float).copy(), np.asarray(y)
         require_finite("X", self.X)
-        require_labels(self.y, len(self.X), self.net.logits(self.X[:1]).shape[1])
+        if self.net.task_for(self.y) == "regression":
+            require_targets(self.y, len(self.X))
+            require_finite("y", self.y)
+        else:
+            require_labels(self.y, len(self.X), self.net.logits(self.X[:1]).shape[1])
         self.start = self.net.params.copy()
 
     def __call__(self, params: Array) -> tuple[float, Array]:

@@ -20,16 +20,6 @@ def column_mean(x: Array) -> Array:
     return row_of(1 / rows, rows, x.ndim, x.dtype) @ x
 
 
-def column_rms(x: Array) -> Array:
-    """The root mean square of each column, even where the squares themselves would overflow."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        rms = np.sqrt(column_mean(x * x))
-    if np.isfinite(rms).all():
-        return rms
-    peak = np.abs(x).max(axis=-2).clip(1).reshape(rms.shape)
-    return peak * np.sqrt(column_mean((x / peak) ** 2))
-
-
 def row_shape(matrix: Array) -> tuple[int, ...]:
     """The shape of one value for each column: (columns,), or (members, 1, columns) in a stack."""
     return matrix.shape[1:] if matrix.ndim == 2 else (*matrix.shape[:-2], 1, matrix.shape[-1])

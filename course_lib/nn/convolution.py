@@ -4,10 +4,10 @@ import math
 from functools import reduce
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from course_lib.checks import Array, require_count
 from course_lib.nn.kernel import Output, kernel
+from course_lib.nn.patches import Patches
 
 
 @kernel
@@ -17,43 +17,17 @@ def conv2d(x: Array, W: Array, b: Array, *, need_dx: bool = True) -> Output:
     W has shape (k, k, channels in, channels out). Beyond the border are zeros.
     """
     require_shapes(x, W, b)
-    k, _, inputs, outputs = W.shape
-    around = patches(rows_last(x), k)
-    y = W.reshape(-1, outputs).T @ around
-    y += b[:, None]
+    k = len(W)
+    patches = Patches(x, k)
+    y = patches.times(W)
+    y += b
 
     def backward(dy: Array) -> tuple[Array | None, Array, Array]:
-        dy, dx = rows_last(dy), None
-        if need_dx:  # a convolution too, with the filters turned half a circle
-            turned = W[::-1, ::-1].swapaxes(2, 3).reshape(-1, inputs)
-            dx = rows_first(turned.T @ patches(dy, k))
-        dW = sum((around[line] @ dy[line].mT).sum(axis=0) for line in range(len(dy)))
-        return dx, np.reshape(dW, W.shape), dy.sum(axis=(0, 1)).sum(axis=1)
+        turned = W[::-1, ::-1].swapaxes(2, 3)  # half a circle, and from outputs to inputs
+        dx = Patches(dy, k).times(turned) if need_dx else None
+        return dx, patches.transposed_times(dy), dy.sum(axis=(1, 2)).sum(axis=0)
 
-    return rows_first(y), backward
-
-
-def rows_last(x: Array) -> Array:
-    """A view of shape (width, height, channels, rows): one matrix for each pixel.
-
-    Stored in this order, arrays have long unbroken runs, which NumPy copies several times faster.
-    """
-    return x.transpose(2, 1, 3, 0)
-
-
-def rows_first(x: Array) -> Array:
-    return x.transpose(3, 1, 0, 2)
-
-
-def patches(x: Array, k: int) -> Array:
-    """Replace each pixel's channels with the k x k patch around it. The rows are last."""
-    width, height, channels, rows = x.shape
-    padded = np.zeros((width + k - 1, height + k - 1, channels, rows), x.dtype)
-    padded[k // 2 : k // 2 + width, k // 2 : k // 2 + height] = x
-    # A strip is k pixels wide. Each patch is a stretch of one, so it needs no copy of its own.
-    strips = np.stack([padded[left : left + width] for left in range(k)], axis=2)
-    strips = strips.reshape(width, (height + k - 1) * k * channels, rows)
-    return sliding_window_view(strips, k * k * channels, axis=1)[:, :: k * channels].mT
+    return y, backward
 
 
 @kernel

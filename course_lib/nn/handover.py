@@ -1,4 +1,4 @@
-"""Reading what a layer's backward function hands over, and naming the layer if it is amiss."""
+"""Reading what a layer's backward function or a loss hands over, and naming it if it is amiss."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from course_lib.checks import Array
+from course_lib.nn.loss_inputs import Loss, unbound
 
 if TYPE_CHECKING:
     from course_lib.nn.layers import Layer
@@ -27,6 +28,8 @@ def checked_gradients(
     layer: Layer, returned: Any, x_shape: Shape | None, params: Sequence[Array]
 ) -> Sequence[Any]:
     """dx, then each parameter's gradient. `x_shape` is None where nothing needs dx."""
+    if not params and type(returned) is np.ndarray and returned.shape == x_shape:
+        return [returned]  # the usual case of an activation
     if isinstance(returned, dict):
         returned = in_order(returned, list(layer.initial))
     grads = returned if isinstance(returned, (tuple, list)) else [returned]
@@ -44,6 +47,29 @@ def checked_gradients(
             fits = np.squeeze(grad).shape == param.squeeze().shape
             require_fit(layer, name, param.shape, grad, fits)
     return grads
+
+
+def checked_loss(loss: Loss, outputs: Array, targets: Array) -> tuple[float, Array]:
+    """The value and gradient of a user's own loss."""
+    returned = loss(outputs, targets)
+    name = f"the loss {getattr(unbound(loss), '__name__', type(loss).__name__)}"
+    if not isinstance(returned, (tuple, list)) or len(returned) != 2 or callable(returned[1]):
+        raise MissingGradient(
+            f"{name}: it must return (value, gradient), where the gradient is an array like the "
+            "outputs"
+        )
+    value, gradient = map(np.asarray, returned)
+    if gradient.shape != outputs.shape and outputs.shape != (*gradient.shape, 1):
+        raise MisshapenGradient(
+            f"{name}: the gradient must have the outputs' shape, {outputs.shape}, but it has shape "
+            f"{gradient.shape}. The targets that it was given have shape {targets.shape}"
+        )
+    if value.size != 1:
+        raise ValueError(
+            f"{name}: the value must be one number, the mean over the batch, "
+            f"but it has shape {value.shape}"
+        )
+    return float(value.item()), gradient.astype(outputs.dtype, copy=False).reshape(outputs.shape)
 
 
 def require_fit(layer: Layer, name: str, shape: Shape, grad: Any, fits: bool) -> None:

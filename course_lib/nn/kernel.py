@@ -1,8 +1,10 @@
 """What a kernel is: a function that returns its output and its own backward function."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
+
+import numpy as np
 
 from course_lib.checks import Array, as_float
 
@@ -17,7 +19,7 @@ def kernel(formula: Kernel) -> Kernel:
 
     @wraps(formula)
     def forward(*arrays: Array, **settings: Any) -> Output:
-        y, backward = formula(*map(as_float, arrays), **settings)
+        y, backward = formula(*as_floats(arrays), **settings)
 
         def checked_backward(dy: Array) -> Any:
             dy = as_float(dy)
@@ -31,3 +33,17 @@ def kernel(formula: Kernel) -> Kernel:
         return y, checked_backward
 
     return forward
+
+
+def as_floats(arrays: Sequence[Array]) -> Sequence[Array]:
+    """Whole numbers take the precision of the floats among `arrays`, or else float64."""
+    for array in arrays:
+        if type(array) is not np.ndarray or array.dtype.kind != "f":
+            break
+    else:
+        return arrays
+    given = [np.asarray(array) for array in arrays]
+    dtype = np.result_type(*[a.dtype for a in given if a.dtype.kind == "f"] or [np.dtype(float)])
+    return [
+        array.astype(dtype) if array.dtype.kind in "biu" else as_float(array) for array in given
+    ]

@@ -1,15 +1,17 @@
-"""Layers: a kernel with a name and the parameters that it starts from, and chains of them."""
+"""Layers: a kernel with a name and the parameters that it starts from."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import inspect
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import partial
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from course_lib.checks import Array
-from course_lib.nn.handover import checked_gradients
 from course_lib.nn.kernel import Kernel, Output
 
 
@@ -21,6 +23,7 @@ class Layer:
     """
 
     statistics: tuple[str, ...] = ()  # attributes that training changes, other than parameters
+    parts: Sequence[Layer] = ()  # the layers inside this one
 
     def __init__(self, name: str, kernel: Kernel, **initial: ArrayLike) -> None:
         self.name = name
@@ -30,12 +33,32 @@ class Layer:
     def forward(self, x: Array, params: Sequence[Array], training: bool) -> Output:
         return self.kernel(x, *params)
 
+    def tensors(self) -> dict[str, Array]:
+        """`initial`, under the names that a network gives its tensors, such as "linear1.W"."""
+        return {f"{self.name}.{name}": value for name, value in self.initial.items()}
+
     def random_streams(self) -> list[np.random.BitGenerator]:
         """The generators that the layer holds, itself or in a `partial` of its kernel."""
         held = list(vars(self).values())
-        if isinstance(self.kernel, partial):
-            held += [*self.kernel.args, *self.kernel.keywords.values()]
+        if isinstance(kernel := getattr(self, "kernel", None), partial):
+            held += [*kernel.args, *kernel.keywords.values()]
         return [each.bit_generator for each in held if isinstance(each, np.random.Generator)]
+
+    def settings(self) -> dict[str, object] | None:
+        """What a network must share with this layer, besides its name and shapes, to load its file.
+
+        That is the kernel's name, and the numbers among its settings. None leaves the layer out.
+        """
+        if not callable(self.kernel):  # a subclass that does all in its own `forward`
+            return {}
+        function = getattr(self.kernel, "func", self.kernel)
+        defaults = inspect.signature(self.kernel).parameters.items()  # a partial's settings too
+        numbers = {
+            name: float(setting.default)
+            for name, setting in sorted(defaults)
+            if isinstance(setting.default, Real) and not isinstance(setting.default, bool)
+        }
+        return {"kernel": getattr(function, "__name__", type(function).__name__), **numbers}
 
     def __repr__(self) -> str:
         shapes = ", ".join(f"{name} {value.shape}" for name, value in self.initial.items())
@@ -46,24 +69,29 @@ class Activation(Layer):
     """A layer without parameters that bends its input. `layer_stats` reports on these."""
 
 
-def chain(
-    layers: Sequence[Layer], tensors: Sequence[Sequence[Array]], x: Array, training: bool
-) -> Output:
-    """Run each layer with its own tensors. Backward lists the gradient of every tensor."""
-    tape, needs_dx = [], False  # a layer's dx matters once there are parameters before it
-    for layer, params in zip(layers, tensors, strict=True):
-        dx_shape = x.shape if needs_dx else None
-        x, layer_backward = layer.forward(x, params, training)
-        tape.append((layer, layer_backward, dx_shape, params))
-        needs_dx = needs_dx or bool(params)
+def walk(layers: Sequence[Layer]) -> Iterator[Layer]:
+    """Each layer, followed by those inside it."""
+    for layer in layers:
+        yield layer
+        yield from walk(layer.parts)
 
-    def backward(dy: Array) -> list[Array]:
-        grads: list[Array] = []
-        for layer, layer_backward, dx_shape, params in reversed(tape):
-            dy, *layer_grads = checked_gradients(layer, layer_backward(dy), dx_shape, params)
-            grads = layer_grads + grads
-            if dy is None:  # the layers that are left have no parameters
-                break
-        return grads
 
-    return x, backward
+def outline(layers: Sequence[Layer], within: str = "") -> Iterator[str]:
+    """A line for each layer, with its place and settings."""
+    for layer in layers:
+        if (settings := layer.settings()) is not None:
+            listed = ", ".join(f"{name}={value}" for name, value in settings.items())
+            yield f"{within}{layer.name}({listed})"
+        yield from outline(layer.parts, f"{within}{layer.name}/")
+
+
+def require_layers(layers: Sequence[Layer]) -> None:
+    for layer in layers:
+        if not isinstance(layer, Layer):
+            raise TypeError(
+                f"expected layers, but one is {layer!r}. Wrap a kernel in nn.Layer(name, kernel), "
+                "and a list in nn.Sequential(name, layers)"
+            )
+    names = Counter(layer.name for layer in walk(layers))
+    if repeated := [name for name, count in names.items() if count > 1]:
+        raise ValueError(f"each layer needs a name of its own, but several are named {repeated}")

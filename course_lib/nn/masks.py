@@ -64,3 +64,8 @@ class Dropout(Layer):
 
     def forward(self, x: Array, params: Sequence[Array], training: bool) -> Output:
         return self.kernel(x, keep_prob=self.keep_prob, rng=self.rng, training=training)
+
+    def settings(self) -> dict[str, object] | None:
+        if self.kernel is dropout:
+            return None  # it does nothing in evaluation, so a network may load with or without it
+        return {**(super().settings() or {}), "keep_prob": self.keep_prob}

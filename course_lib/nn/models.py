@@ -8,17 +8,19 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from course_lib.checks import require_count, require_range
-from course_lib.nn import shortcuts
+from course_lib.nn import nesting
 from course_lib.nn.activations import relu
-from course_lib.nn.batch_norm import BatchNorm
 from course_lib.nn.convolution import conv2d, max_pool, reshape
 from course_lib.nn.dense import linear
 from course_lib.nn.init import Initializer, he
 from course_lib.nn.kernel import Kernel
 from course_lib.nn.layers import Activation, Layer
+from course_lib.nn.loss_inputs import Loss
+from course_lib.nn.losses import softmax_cross_entropy
 from course_lib.nn.masks import Dropout
 from course_lib.nn.masks import dropout as inverted_dropout
 from course_lib.nn.network import Network
+from course_lib.nn.normalization import BatchNorm
 
 
 def mlp(
@@ -28,6 +30,7 @@ def mlp(
     keep_prob: float = 1.0,
     seed: int = 0,
     *,
+    loss: Loss = softmax_cross_entropy,
     init: Initializer = he,
     output_scale: float = 0.1,
     l2: float = 0.0,
@@ -35,7 +38,7 @@ def mlp(
     dropout: Kernel = inverted_dropout,
     dtype: DTypeLike = np.float32,
 ) -> Network:
-    """A fully connected classifier; `sizes` is [inputs, hidden units..., classes].
+    """A fully connected network; `sizes` is [inputs, hidden units..., outputs].
 
     Each hidden layer is: linear, batch norm (if asked for), `activation`, then `dropout` (if
     `keep_prob` is below 1). Weights come from `init` and biases start at zero. The last layer's
@@ -43,7 +46,7 @@ def mlp(
     With `residual`, each hidden layer after the first that keeps its width gets a shortcut.
     """
     if np.ndim(sizes) != 1 or len(sizes) < 2:
-        raise ValueError(f"sizes must list at least the inputs and the classes, but it is {sizes}")
+        raise ValueError(f"sizes must list at least the inputs and the outputs, but it is {sizes}")
     for size in sizes:
         require_count("each of sizes", size)
     require_range("output_scale", output_scale, 0)
@@ -69,10 +72,10 @@ def mlp(
         if keep_prob != 1:
             block.append(Dropout(f"dropout{number}", keep_prob, mask_rng, dropout))
         if residual and number > 1 and fan_in == units:
-            block = shortcuts.residual(f"residual{number}", block)
+            block = nesting.residual(f"residual{number}", block)
         layers += block
     layers.append(dense(len(sizes) - 1, sizes[-2], sizes[-1], output_scale))
-    return Network(layers, l2, dtype)
+    return Network(layers, l2, dtype, loss=loss)
 
 
 def cnn(
@@ -81,6 +84,7 @@ def cnn(
     channels: Sequence[int] = (8, 16),
     seed: int = 0,
     *,
+    loss: Loss = softmax_cross_entropy,
     l2: float = 0.0,
     dtype: DTypeLike = np.float32,
 ) -> Network:
@@ -112,7 +116,7 @@ def cnn(
         Layer("rows", partial(reshape, shape=(features,))),
         Layer("linear", linear, W=0.1 * he(features, classes, rng), b=np.zeros(classes)),
     ]
-    return Network(layers, l2, dtype)
+    return Network(layers, l2, dtype, loss=loss)
 
 
 def inputs_per_output(activation: Kernel) -> int:

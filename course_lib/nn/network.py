@@ -1,25 +1,28 @@
-"""A chain of layers whose parameters live in one flat vector."""
+"""Layers and a loss. The layers' parameters live in one flat vector."""
 
 from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
-from course_lib.blocks import blocks, map_blocks
-from course_lib.checks import Array, as_float, require_finite, require_label_shape, require_range
-from course_lib.nn import losses
+from course_lib.checks import Array, as_float, require_finite, require_range
+from course_lib.nn import losses, saving
 from course_lib.nn.kernel import Output
-from course_lib.nn.layers import Layer, chain
+from course_lib.nn.layers import Layer, outline, require_layers, walk
+from course_lib.nn.loss_inputs import Loss, unbound
+from course_lib.nn.model import Model
+from course_lib.nn.nesting import chain
 
 
-class Network:
-    """A classifier: layers, then softmax cross-entropy, plus an L2 penalty on the weights.
+class Network(Model):
+    """Layers, then `loss(outputs, targets) -> (value, gradient)`, plus an L2 penalty on weights.
 
     `params` is the flat vector that optimizers update. `tensors` names its parts, such as
     `tensors["linear1.W"]`; they are views, so changing either changes both.
@@ -28,16 +31,21 @@ class Network:
     _last_draws: Sequence[Any] = ()  # the random streams' states as the latest training pass began
 
     def __init__(
-        self, layers: Sequence[Layer], l2: float = 0.0, dtype: DTypeLike = np.float32
+        self,
+        layers: Sequence[Layer],
+        l2: float = 0.0,
+        dtype: DTypeLike = np.float32,
+        *,
+        loss: Loss = losses.softmax_cross_entropy,
     ) -> None:
         require_range("l2", l2, 0)
         if np.dtype(dtype) not in (np.float32, np.float64):
             raise ValueError(f"dtype must be float32 or float64, but it is {np.dtype(dtype)}")
-        names = [layer.name for layer in layers]
-        if len(set(names)) < len(names):
-            raise ValueError(f"each layer needs a name of its own, but the names are {names}")
-        self.layers = list(layers)
-        self.l2 = l2
+        if not callable(loss):
+            raise TypeError(f"loss must be a function such as nn.squared_error, but it is {loss!r}")
+        require_layers(layers)
+        self.layers, self.l2, self.loss_function = list(layers), l2, loss
+        self.task = getattr(unbound(loss), "task", None)
         initial = [value for layer in layers for value in layer.initial.values()]
         self._adopt(np.concatenate(initial, axis=None, dtype=dtype))
         keep_freed_memory()
@@ -46,11 +54,12 @@ class Network:
         """Take `params` as the flat vector, and cut it into the layers' tensors."""
         self._params = params
         self.tensors = self.unflatten(params)
-        self._layer_params = [
-            [self.tensors[f"{layer.name}.{name}"] for name in layer.initial]
-            for layer in self.layers
-        ]
-        self._streams = [stream for layer in self.layers for stream in layer.random_streams()]
+        self._streams = [stream for layer in self.all_layers for stream in layer.random_streams()]
+
+    @property
+    def all_layers(self) -> list[Layer]:
+        """Each of `layers`, followed by those inside it."""
+        return list(walk(self.layers))
 
     @property
     def params(self) -> Array:
@@ -66,37 +75,48 @@ class Network:
         """The weight matrices by name: `tensors` without the biases and other vectors."""
         return {name: tensor for name, tensor in self.tensors.items() if tensor.ndim > 1}
 
+    @property
+    def weight_mask(self) -> Array:
+        """Laid out like `params`: True for the weights, and False for biases and gains."""
+        return np.concatenate([np.full(t.size, t.ndim > 1) for t in self.tensors.values()])
+
     def unflatten(self, flat: Array) -> dict[str, Array]:
         """Named views of any vector laid out like `params`, such as a gradient."""
         self._require_flat(flat)
         views, start = {}, 0
         for layer in self.layers:
-            for name, like in layer.initial.items():
-                views[f"{layer.name}.{name}"] = flat[start : start + like.size].reshape(like.shape)
+            for name, like in layer.tensors().items():
+                views[name] = flat[start : start + like.size].reshape(like.shape)
                 start += like.size
         return views
 
     def forward(self, X: Array, training: bool = False) -> Output:
-        """Return the logits, and a function from their gradient to the flat gradient."""
+        """Return the outputs, and a function from their gradient to the flat gradient."""
         dtype = self._params.dtype
         if training:
             self._last_draws = [stream.state for stream in self._streams]
-        logits, backward = chain(self.layers, self._layer_params, np.asarray(X, dtype), training)
-        return logits, lambda dy: np.concatenate(backward(dy), axis=None, dtype=dtype)
+        x, tensors = as_inputs(X, dtype), list(self.tensors.values())
+        outputs, backward = chain(self.layers, x, tensors, training)
+        return outputs, lambda dy: np.concatenate(backward(dy)[1:], axis=None, dtype=dtype)
+
+    def block_outputs(self, block: Array) -> Array:
+        return self.forward(block)[0]
 
     def loss(self, X: Array, y: Array) -> float:
         """The loss of `loss_and_grad`, with no backward pass and no change to the network."""
         with self.looking():
-            loss, _ = losses.softmax_cross_entropy(self.forward(X, training=True)[0], y)
+            loss, _ = self.score_outputs(self.forward(X, training=True)[0], y)
         return loss + sum(losses.l2(W, self.l2)[0] for W in self.weights.values() if self.l2)
 
     def loss_and_grad(self, X: Array, y: Array) -> tuple[float, Array]:
         """The loss on a batch in training mode, L2 included, and its flat gradient."""
-        logits, backward = self.forward(X, training=True)
-        loss, dlogits = losses.softmax_cross_entropy(logits, y)
+        outputs, backward = self.forward(X, training=True)
+        loss, doutputs = self.score_outputs(outputs, y)
+        self.task = self.task or self.task_for(np.asarray(y))
         if not math.isfinite(loss):
             require_finite("X", as_float(X))  # bad data is an error; divergence is a result
-        grad = backward(dlogits)
+            require_finite("y", as_float(y))
+        grad = backward(doutputs)
         if self.l2:
             grads = self.unflatten(grad)
             for name, W in self.weights.items():
@@ -112,58 +132,37 @@ class Network:
         It has the dropout masks of the latest training pass, so it fits that pass's gradient.
         """
         last_draws, next_draws = self._last_draws, [stream.state for stream in self._streams]
-        statistics = [
-            (layer, name, copy.copy(getattr(layer, name)))
-            for layer in self.layers
-            for name in layer.statistics
-        ]
+        statistics = self.statistics
         self._set_streams(last_draws)
         try:
             yield
         finally:
             self._set_streams(next_draws)
             self._last_draws = last_draws
-            for layer, name, value in statistics:
-                setattr(layer, name, value)
+            self.statistics = statistics
 
     def _set_streams(self, states: Sequence[Any]) -> None:
         for stream, state in zip(self._streams, states, strict=False):
             stream.state = state
 
-    def logits(self, X: Array) -> Array:
-        """The class scores of each row of X, in evaluation mode."""
-        X = as_examples(X)
-        return map_blocks(lambda block: self._logits(block, X), X)
+    @property
+    def statistics(self) -> dict[str, Any]:
+        """Copies of what training changes besides the parameters, such as "batchnorm1.mean"."""
+        return {
+            f"{layer.name}.{name}": copy.copy(getattr(layer, name))
+            for layer in walk(self.layers)
+            for name in layer.statistics
+        }
 
-    def predict_proba(self, X: Array) -> Array:
-        """The probability of each class for each row of X, in evaluation mode."""
-        X = as_examples(X)
-        return map_blocks(lambda block: losses.softmax(self._logits(block, X)), X)
-
-    def predict(self, X: Array) -> Array:
-        """The most probable class of each row of X."""
-        X = as_examples(X)
-        return map_blocks(lambda block: self._logits(block, X).argmax(axis=1), X)
-
-    def evaluate(self, X: Array, y: Array) -> tuple[float, float]:
-        """The loss without L2, and the accuracy, in evaluation mode."""
-        X, y = as_examples(X), np.asarray(y)
-        require_label_shape(y, len(X))
-        total, right = 0.0, 0
-        for block, labels in zip(blocks(X), blocks(y), strict=True):
-            logits = self._logits(block, X)
-            total += len(labels) * losses.softmax_cross_entropy(logits, labels)[0]
-            right += int(np.count_nonzero(logits.argmax(axis=1) == labels))
-        return total / len(y), right / len(y)
-
-    def _logits(self, block: Array, X: Array) -> Array:
-        if not np.isfinite(as_float(block)).all():
-            require_finite("X", X)  # so that the error names the row of X, not of the block
-        return self.forward(block)[0]
+    @statistics.setter
+    def statistics(self, values: Mapping[str, Any]) -> None:
+        for layer in walk(self.layers):
+            for name in layer.statistics:
+                setattr(layer, name, values[f"{layer.name}.{name}"])
 
     def copy(self, dtype: DTypeLike | None = None) -> Network:
         """An independent copy, in another precision if `dtype` is given."""
-        shared = {id(layer.initial): layer.initial for layer in self.layers}  # never changed
+        shared = {id(layer.initial): layer.initial for layer in self.all_layers}  # never changed
         twin = copy.deepcopy(self, shared)
         if dtype is not None:
             twin._adopt(twin._params.astype(dtype))
@@ -171,10 +170,26 @@ class Network:
 
     def restore(self, saved: Network) -> None:
         """Go back to the parameters and statistics of an earlier `copy`."""
-        self.params = saved.params
-        for layer, old in zip(self.layers, saved.layers, strict=True):
-            for name in layer.statistics:
-                setattr(layer, name, getattr(old, name).copy())
+        self.params, self.statistics = saved.params, saved.statistics
+
+    def save(self, path: str | Path) -> None:
+        """Write the parameters and statistics to an .npz file. If that fails, an old file stays."""
+        saving.write(Path(path).expanduser(), self._arrays(), list(outline(self.layers)), self.task)
+
+    def load(self, path: str | Path) -> Network:
+        """Take the parameters and statistics that a network with the same layers saved.
+
+        If the file is damaged or does not fit, nothing changes. Returns this network.
+        """
+        layers = list(outline(self.layers))
+        arrays, task = saving.read(Path(path).expanduser(), self._arrays(), layers, self.task)
+        self.params = np.concatenate([arrays[name] for name in self.tensors], axis=None)
+        self.statistics = {name: arrays[name][()] for name in self.statistics}
+        self.task = task
+        return self
+
+    def _arrays(self) -> dict[str, Array]:
+        return {**self.tensors, **{k: np.asarray(value) for k, value in self.statistics.items()}}
 
     def _require_flat(self, values: Array) -> None:
         if np.shape(values) != self._params.shape:
@@ -189,23 +204,16 @@ class Network:
         self._adopt(self._params)
 
     def __repr__(self) -> str:
-        layers = "".join(f"\n  {layer}" for layer in self.layers)
+        layers = "".join(f"\n{layer}" for layer in self.layers).replace("\n", "\n  ")
         return f"Network of {self._params.size:,} {self._params.dtype} parameters{layers}"
 
 
-def as_examples(X: Array) -> Array:
-    if hasattr(X, "columns"):
-        raise TypeError(
-            "a network knows nothing of a table's column names or of how its training rows were "
-            "scaled; pass dataset.prepare(table)"
-        )
+def as_inputs(X: ArrayLike, dtype: DTypeLike) -> Array:
+    """Floats take the network's precision. Whole numbers, such as token ids, stay whole."""
     X = np.asarray(X)
-    if X.ndim < 2:
-        raise ValueError(
-            f"X needs one row per example, but its shape is {X.shape}; "
-            "for a single example x, pass x[None]"
-        )
-    return X
+    if X.dtype.kind in "iu":  # with room for sums and signs: in uint8, 0 - 1 is 255
+        return X if X.dtype.kind == "i" and X.itemsize >= 4 else X.astype(np.int64)
+    return X.astype(dtype, copy=False)
 
 
 def keep_freed_memory() -> None:

@@ -4,8 +4,9 @@ import numpy as np
 
 from course_lib.checks import Array, require_count, require_finite
 from course_lib.nn import losses
-from course_lib.nn.layers import chain
-from course_lib.nn.network import Network
+from course_lib.nn.loss_inputs import unbound
+from course_lib.nn.nesting import chain
+from course_lib.nn.network import Network, as_inputs
 
 
 class Stack:
@@ -30,18 +31,14 @@ class Stack:
 
     def loss_and_grad(self, X: Array, y: Array) -> tuple[Array, Array]:
         """Each member's loss on the same batch, and gradients laid out like `params`."""
-        x = np.asarray(X, self._params.dtype)
+        x = as_inputs(X, self._params.dtype)
         x = np.broadcast_to(x, (len(self._params), *x.shape))
-        layers = self._net.layers
-        tensors = [
-            [self._view(self._params, f"{layer.name}.{name}") for name in layer.initial]
-            for layer in layers
-        ]
-        logits, backward = chain(layers, tensors, x, training=True)
-        loss, dlogits = losses.softmax_cross_entropy(logits, y)
+        tensors = [self._view(self._params, name) for name in self._places]
+        outputs, backward = chain(self._net.layers, x, tensors, training=True)
+        loss, doutputs = self._score_outputs(outputs, np.asarray(y))
         if not np.isfinite(loss).any():
             require_finite("X", x[0])  # bad data is an error; divergence is a result
-        grad = np.hstack([part.reshape(len(x), -1) for part in backward(dlogits)])
+        grad = np.hstack([part.reshape(len(x), -1) for part in backward(doutputs)[1:]])
         for name in self._net.weights if self._net.l2 else ():
             W = self._view(self._params, name)
             _, dW = losses.l2(W, self._net.l2)
@@ -53,11 +50,19 @@ class Stack:
         """An ordinary network with this member's present parameters and statistics."""
         net = self._net.copy()
         net.params = self._params[index]
-        for layer in net.layers:
-            for name in layer.statistics:
-                if (values := getattr(layer, name)).ndim > 1:  # it grows at the first step
-                    setattr(layer, name, values[index, 0])
+        net.statistics = {  # each gains its leading axis at the first step
+            name: values[index, 0] if np.ndim(values) > 1 else values
+            for name, values in net.statistics.items()
+        }
         return net
+
+    def _score_outputs(self, outputs: Array, y: Array) -> tuple[Array, Array]:
+        net = self._net
+        net.task = net.task_for(y)
+        if unbound(net.loss_function) in losses.PLAIN_MEANS:
+            return net.loss_function(outputs, y)
+        values, gradients = zip(*(net.score_outputs(each, y) for each in outputs), strict=True)
+        return np.array(values), np.array(gradients)
 
     def _view(self, flat: Array, name: str) -> Array:
         """One tensor of every member. A vector counts as a matrix with one row."""

@@ -7,16 +7,17 @@ from course_lib.optim.schedules import (
     Cosine,
     ExponentialDecay,
     InverseDecay,
-    Scheduled,
     StepDecay,
     WarmUp,
 )
 from course_lib.optim.second_order import lbfgs, newton
+from course_lib.optim.wrappers import Clipped, Scheduled, Wrapper, parts
 
 __all__ = [
     "AdaGrad",
     "Adam",
     "AdamW",
+    "Clipped",
     "Cosine",
     "ExponentialDecay",
     "InverseDecay",
@@ -30,6 +31,8 @@ __all__ = [
     "Scheduled",
     "StepDecay",
     "WarmUp",
+    "Wrapper",
     "lbfgs",
     "newton",
+    "parts",
 ]

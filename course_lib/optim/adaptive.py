@@ -1,6 +1,6 @@
 """Rules that give each parameter its own step size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -49,8 +49,7 @@ class RMSProp(Rule):
 
     def step(self, x: Array, grad: Array) -> None:
         self.check(x, grad)
-        self.squares *= self.decay
-        self.squares += (1 - self.decay) * grad**2
+        self.squares = self.decay * self.squares + (1 - self.decay) * grad**2
         x -= self.lr * grad / (np.sqrt(self.squares) + self.eps)
 
 
@@ -63,7 +62,7 @@ class LeeRMSProp(RMSProp):
     def step(self, x: Array, grad: Array) -> None:
         self.check(x, grad)
         if self.t == 0:
-            self.squares += grad**2
+            self.squares = grad**2
         self.t += 1
         super().step(x, grad)
 
@@ -83,15 +82,11 @@ class Adam(Rule):
     def step(self, x: Array, grad: Array) -> None:
         self.check(x, grad)
         self.t += 1
-        self.m *= self.beta1
-        self.m += (1 - self.beta1) * grad
-        self.s *= self.beta2
-        self.s += (1 - self.beta2) * grad**2
-        # The step is lr * m_hat / (sqrt(s_hat) + eps). It is quicker, and exactly
-        # the same, to put the bias corrections on the two numbers lr and eps.
-        m_bias, root_bias = 1 - self.beta1**self.t, (1 - self.beta2**self.t) ** 0.5
-        lr, eps = self.lr * root_bias / m_bias, self.eps * root_bias
-        x -= lr * self.m / (np.sqrt(self.s) + eps)
+        self.m = self.beta1 * self.m + (1 - self.beta1) * grad
+        self.s = self.beta2 * self.s + (1 - self.beta2) * grad**2
+        m_hat = self.m / (1 - self.beta1**self.t)
+        s_hat = self.s / (1 - self.beta2**self.t)
+        x -= self.lr * m_hat / (np.sqrt(s_hat) + self.eps)
 
 
 @dataclass(eq=False)
@@ -99,12 +94,14 @@ class AdamW(Adam):
     """Adam with decoupled weight decay (Loshchilov and Hutter, 2019).
 
     An L2 penalty's gradient would be divided by sqrt(s_hat) like any other.
-    Here every parameter shrinks by the same share.
+    Here every parameter shrinks by the same share, unless `mask` is 0 for it:
+    `mask=net.weight_mask` leaves the biases and gains alone.
     """
 
     weight_decay: Setting = 0.01
+    mask: Setting = field(default=1.0, repr=False)
 
     def step(self, x: Array, grad: Array) -> None:
         self.check(x, grad)
-        x *= 1 - self.lr * self.weight_decay
+        x *= 1 - self.lr * self.weight_decay * self.mask
         super().step(x, grad)

@@ -19,11 +19,13 @@ class Optimizer(Protocol):
 
 
 def state(start: float = 0.0) -> Any:
-    """A field that the rule updates. A float becomes an array like `x` at the first step."""
+    """A field that the rule updates, and its value before the first step."""
     return field(default=start, init=False, repr=False)
 
 
 def checked_setting(name: str, value: Setting) -> Setting:
+    if name == "mask":
+        value = np.asarray(value) * 1.0  # from True and False
     require_range(name, value, 0, 1 if name in FRACTIONS else np.inf)
     if name == "eps" and np.any(np.equal(value, 0)):
         raise ValueError("eps must be above 0: it is what keeps 0 / 0 out of the step")
@@ -50,18 +52,21 @@ class Rule:
         if grad.shape != x.shape:
             raise ValueError(f"grad must have x's shape {x.shape}, but it has shape {grad.shape}")
         if self._shape is None:
-            self._start(x)
+            self._fit_settings(x)
+            self._shape = x.shape
         elif self._shape != x.shape:
             raise ValueError(
                 f"this optimizer has been stepping an x of shape {self._shape}, not {x.shape}; "
                 "make a new optimizer for each network"
             )
 
-    def _start(self, x: Array) -> None:
-        self._shape = x.shape
-        for entry in fields(self):
-            value = getattr(self, entry.name)
-            if not entry.init and isinstance(entry.default, float):
-                setattr(self, entry.name, np.full_like(x, value))
-            elif isinstance(value, np.ndarray):  # float64 settings would slow float32 down
-                setattr(self, entry.name, value.astype(x.dtype))
+    def _fit_settings(self, x: Array) -> None:
+        """An array of settings must fit x. It takes x's precision, since float64 is slower."""
+        for name in (setting.name for setting in fields(self) if setting.init):
+            if isinstance(value := getattr(self, name), np.ndarray):
+                sizes = zip(value.shape[::-1], x.shape[::-1], strict=False)
+                if value.ndim > x.ndim or any(size not in (1, wanted) for size, wanted in sizes):
+                    raise ValueError(
+                        f"{name} has shape {value.shape}, which does not fit x's shape {x.shape}"
+                    )
+                setattr(self, name, value.astype(x.dtype))

@@ -27,8 +27,7 @@ class Momentum(Rule):
 
     def step(self, x: Array, grad: Array) -> None:
         self.check(x, grad)
-        self.velocity *= self.momentum
-        self.velocity -= self.lr * grad
+        self.velocity = self.momentum * self.velocity - self.lr * grad
         x += self.velocity
 
 
@@ -46,5 +45,5 @@ class Nesterov(Rule):
     def step(self, x: Array, grad: Array) -> None:
         self.check(x, grad)
         previous = self.velocity
-        self.velocity = self.momentum * previous - self.lr * grad  # a new array
+        self.velocity = self.momentum * previous - self.lr * grad
         x += (1 + self.momentum) * self.velocity - self.momentum * previous

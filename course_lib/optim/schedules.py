@@ -4,8 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from course_lib.checks import Array, require_count, require_range
-from course_lib.optim.base import Optimizer, checked_setting
+from course_lib.checks import require_count, require_range
 
 Schedule = Callable[[int], float]
 
@@ -87,34 +86,3 @@ class WarmUp:
         if t >= self.steps:
             return target
         return self.start + (target - self.start) * (t + 1) / self.steps
-
-
-class Scheduled:
-    """An optimizer whose settings follow schedules.
-
-    For example: Scheduled(Momentum(), lr=Cosine(0.1, steps=1000)).
-    """
-
-    def __init__(self, optimizer: Optimizer, **schedules: Schedule) -> None:
-        require_schedules(optimizer, schedules)
-        self.optimizer, self.schedules, self.t = optimizer, schedules, 0
-
-    def step(self, x: Array, grad: Array) -> None:
-        for name, schedule in self.schedules.items():
-            setattr(self.optimizer, name, checked_setting(name, schedule(self.t)))
-        self.optimizer.step(x, grad)
-        self.t += 1
-
-    def __repr__(self) -> str:
-        plans = "".join(f", {name}={plan}" for name, plan in self.schedules.items())
-        return f"Scheduled({self.optimizer}{plans})"
-
-
-def require_schedules(optimizer: Optimizer, schedules: dict[str, Schedule]) -> None:
-    if isinstance(optimizer, type):
-        raise TypeError(f"pass an optimizer such as {optimizer.__name__}(), not its class")
-    for name, schedule in schedules.items():
-        if not hasattr(optimizer, name):
-            raise ValueError(f"{type(optimizer).__name__} has no setting named {name!r}")
-        if not callable(schedule):
-            raise TypeError(f"{name} must be a function of the step, but it is {schedule!r}")

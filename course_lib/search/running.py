@@ -70,24 +70,28 @@ def run_trials(
     steps: int = 200,
     *,
     method: Literal["random", "grid"] = "random",
+    rank_by: Literal["score", "loss"] = "score",
     batch_size: int = 128,
     seed: int = 0,
     executor: Executor | None = None,
 ) -> Generator[Results, None, None]:
     """Yield the same growing `Results`: first empty, then after each trial.
 
+    They are ranked by their validation score (accuracy or R^2), or with `rank_by` by their loss.
     Any `concurrent.futures.Executor` gives the same trials. A process pool must be able to
     import `build`, so define it in a module.
     """
     if method not in ("random", "grid"):
         raise ValueError(f'method must be "random" or "grid", not {method!r}')
+    if rank_by not in ("score", "loss"):
+        raise ValueError(f'rank_by must be "score" or "loss", not {rank_by!r}')
     require_count("steps", steps)
     require_count("batch_size", batch_size)
     is_grid = method == "grid"
     plans = grid_settings(space, trials) if is_grid else random_settings(space, trials, seed)
     attempt = partial(run_trial, build, dataset.without_test(), steps, batch_size, seed)
 
-    results = Results(dict(space), trials)
+    results = Results(dict(space), trials, rank_by=rank_by)
     yield results
     here = (attempt(*plan) for plan in enumerate(plans))
     with closing(on_executor(executor, attempt, plans) if executor else here) as ended:
@@ -120,5 +124,5 @@ def run_trial(
     except Exception as error:
         return failed(number, settings, error)
     if run.status != "finished":
-        return Trial(number, settings, run.status, run.step, reason=run.reason)
-    return Trial(number, settings, run.status, run.step, run.val_accuracy, run.val_loss)
+        return Trial(number, settings, run.status, run.step, reason=run.reason, task=run.task)
+    return Trial(number, settings, run.status, run.step, run.val_score, run.val_loss, task=run.task)

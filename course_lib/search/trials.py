@@ -1,8 +1,10 @@
 """What a search found."""
 
+import math
 from dataclasses import dataclass, field
 
 from course_lib.search.spaces import LogUniform, Settings, Space, Uniform
+from course_lib.training.scores import score_of, score_text
 
 EDGE = 0.1  # the outer tenth of a range, at either end, is its edge
 
@@ -18,9 +20,13 @@ class Trial:
     settings: Settings
     status: str
     steps: int = 0
-    val_accuracy: float | None = None
+    val_score: float | None = None
     val_loss: float | None = None
     reason: str = ""
+    task: str = "classification"
+
+    val_accuracy = score_of("classification", "val_score")
+    val_r2 = score_of("regression", "val_score")
 
 
 def failed(number: int, settings: Settings, error: Exception) -> Trial:
@@ -34,6 +40,7 @@ class Results:
     space: Space
     planned: int
     trials: list[Trial] = field(default_factory=list)
+    rank_by: str = "score"
 
     @property
     def complete(self) -> bool:
@@ -41,9 +48,13 @@ class Results:
 
     @property
     def ranked(self) -> list[Trial]:
-        """The finished trials, by validation accuracy and then by validation loss."""
-        finished = (trial for trial in self.trials if trial.status == "finished")
-        return sorted(finished, key=lambda trial: (-(trial.val_accuracy or 0), trial.val_loss))
+        """The finished trials, by validation score if `rank_by` says so, and then by loss."""
+
+        def rank(trial: Trial) -> tuple[float, float | None]:
+            score = trial.val_score or 0
+            return -score if self.rank_by == "score" and math.isfinite(score) else 0, trial.val_loss
+
+        return sorted((trial for trial in self.trials if trial.status == "finished"), key=rank)
 
     @property
     def best(self) -> Trial:
@@ -96,5 +107,8 @@ class Results:
         lines.append(f"Ranges: {', '.join(ranges)}")
         for trial in self.ranked[:5]:
             settings = "  ".join(f"{name} {value:<8.3g}" for name, value in trial.settings.items())
-            lines.append(f"  {settings}  validation accuracy {trial.val_accuracy:.1%}")
+            score = trial.val_score or 0
+            by_score = self.rank_by == "score" and math.isfinite(score)
+            result = score_text(trial.task, score) if by_score else f"loss {trial.val_loss:.4g}"
+            lines.append(f"  {settings}  validation {result}")
         return "\n".join([*lines, *self.notices])

@@ -8,9 +8,10 @@ from course_lib.training.averaging import (
     with_parameters,
 )
 from course_lib.training.driver import blas_threads, finish, side_by_side, train
-from course_lib.training.loop import Steps, train_steps
+from course_lib.training.history import History
+from course_lib.training.loop import Steps, train_steps, training_loop
 from course_lib.training.recipe import Recipe
-from course_lib.training.run import History, Run
+from course_lib.training.run import Run
 from course_lib.training.stopping import early_stopping, stop_on_blowup
 from course_lib.training.sweep import Sweep, sweep_steps
 
@@ -32,5 +33,6 @@ __all__ = [
     "sweep_steps",
     "train",
     "train_steps",
+    "training_loop",
     "with_parameters",
 ]

@@ -7,34 +7,40 @@ from functools import partial
 
 import numpy as np
 
-from course_lib.checks import Array, require_count, require_finite, require_labels, require_range
-from course_lib.nn import BatchNorm, Network
+from course_lib.checks import Array, require_count, require_finite, require_range
+from course_lib.nn import BatchNorm, Model, Network, log_softmax
+from course_lib.nn.kernel import Kernel, Output
 from course_lib.training.loop import Steps
 
 STATISTICS_BATCH = 512
 
 
-class Ensemble:
-    """Several networks that answer with the mean of their probabilities."""
+class Ensemble(Model):
+    """Several networks that answer with the mean of their probabilities, or of their numbers.
+
+    It predicts and is evaluated as a network is, under the first network's loss.
+    """
 
     def __init__(self, nets: Sequence[Network]) -> None:
         self.nets = at_least_one(nets)
+        if len({net.task for net in self.nets} - {None}) > 1:
+            raise ValueError("a classifier and a regression cannot be in one ensemble")
+        self.loss_function = self.nets[0].loss_function
 
-    def predict_proba(self, X: Array) -> Array:
-        return np.divide(sum(net.predict_proba(X) for net in self.nets), len(self.nets))
+    @property
+    def task(self) -> str | None:  # type: ignore[override]
+        return self.nets[0].task
 
-    def predict(self, X: Array) -> Array:
-        return self.predict_proba(X).argmax(axis=1)
-
-    def evaluate(self, X: Array, y: Array) -> tuple[float, float]:
-        """The loss and the accuracy, as `Network.evaluate` gives them."""
-        logits = np.array([net.logits(X) for net in self.nets], float)
-        require_labels(np.asarray(y), *logits.shape[1:])
+    def block_outputs(self, block: Array) -> Array:
+        outputs = [net.block_outputs(block) for net in self.nets]
+        if len(shapes := {each.shape[1:] for each in outputs}) > 1:
+            raise ValueError(f"an ensemble's networks need the same outputs, but have {shapes}")
+        if self.task == "regression":
+            return np.mean(outputs, axis=0)
         # Logarithms throughout, since a probability can round to 0.
-        log_each = logits - np.logaddexp.reduce(logits, axis=2, keepdims=True)
-        log_mean = np.logaddexp.reduce(log_each, axis=0) - math.log(len(self.nets))
-        loss = -log_mean[np.arange(len(y)), y].mean()
-        return float(loss), float(np.mean(log_mean.argmax(axis=1) == y))
+        log_p = [log_softmax(self.class_scores(each).astype(float)) for each in outputs]
+        log_mean = np.logaddexp.reduce(log_p, axis=0) - math.log(len(log_p))
+        return log_mean if log_mean.shape == outputs[0].shape else np.diff(log_mean)
 
 
 class Checkpoints:
@@ -98,7 +104,7 @@ def with_parameters(net: Network, params: Array, X: Array | None = None) -> Netw
     """
     twin = net.copy()
     twin.params = params
-    if any(isinstance(layer, BatchNorm) for layer in twin.layers):
+    if any(isinstance(layer, BatchNorm) for layer in twin.all_layers):
         if X is None:
             raise ValueError("this network has batch norm, so pass its training inputs as X")
         measure_statistics(twin, np.asarray(X))
@@ -109,15 +115,20 @@ def measure_statistics(net: Network, X: Array) -> None:
     """Set each batch norm's statistics to their plain mean over batches of X, without dropout."""
     require_finite("X", X)
     order = np.random.default_rng(0).permutation(len(X))  # X may be sorted by class
+    twin = net.copy()
+    norms = [layer for layer in twin.all_layers if isinstance(layer, BatchNorm)]
+    for layer in twin.all_layers:
+        if not (layer.parts or layer in norms):  # only batch norm acts as in training
+            vars(layer)["forward"] = partial(evaluating, layer.forward)
     for seen, rows in enumerate(np.array_split(order, len(X) // STATISTICS_BATCH + 1)):
-        x = X[rows].astype(net.params.dtype)
-        for layer in net.layers:
-            params = [net.tensors[f"{layer.name}.{name}"] for name in layer.initial]
-            if isinstance(layer, BatchNorm):
-                report = partial(layer.remember, decay=seen / (seen + 1))
-                x, _ = layer.kernel(x, *params, report=report)
-            else:
-                x, _ = layer.forward(x, params, training=False)
+        for layer in norms:
+            layer.decay = seen / (seen + 1)
+        twin.forward(X[rows], training=True)
+    net.statistics = twin.statistics
+
+
+def evaluating(forward: Kernel, x: Array, params: Sequence[Array], training: bool) -> Output:
+    return forward(x, params, training=False)
 
 
 def at_least_one(nets: Sequence[Network]) -> list[Network]:

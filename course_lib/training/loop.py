@@ -1,28 +1,43 @@
-"""The one training loop."""
+"""The one training loop, and the generator that keeps a run's record as it goes."""
 
 from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Generator, Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
-from course_lib.checks import Array, as_float, require_count, require_finite, require_labels
-from course_lib.data import Dataset, Split
-from course_lib.nn import Network
+from course_lib.checks import Array, require_count
+from course_lib.data import Dataset
+from course_lib.nn import Network, Stack
 from course_lib.optim import Optimizer
 from course_lib.training.batching import batches_per_epoch, training_batches
+from course_lib.training.history import training_sample
+from course_lib.training.readiness import require_trainable
 from course_lib.training.reuse import SPENT, claim, is_spent, unclaimed_copy
 from course_lib.training.run import Run
 
 Steps = Generator[Run, None, None]
 
 DIVERGED_FACTOR = 1e4  # a loss this many times the first one counts as infinite
-TRAIN_SAMPLE = 2000  # the training figures in a history come from this many examples
-DISCARDING = ContextVar("discarding", default=False)
+
+
+def training_loop(
+    net: Network | Stack,
+    optimizer: Optimizer,
+    batches: Iterable[tuple[Array, Array]],
+    has_blown_up: Callable[[Any], bool] = lambda loss: False,
+) -> Iterator[Any]:
+    """Make one update for each batch, and yield its loss."""
+    for X, y in batches:
+        with np.errstate(all="ignore"):  # an overflow shows in the loss
+            loss, grad = net.loss_and_grad(X, y)
+            if has_blown_up(loss):
+                return
+            optimizer.step(net.params, grad)
+        yield loss
 
 
 def train_steps(
@@ -55,17 +70,22 @@ def train_steps(
     eval_every = per_epoch if eval_every is None else eval_every
     require_count("eval_every", eval_every)
     start = net.copy(), unclaimed_copy(optimizer)
-    return loop(
+    return recorded(
         Run(net, dataset, optimizer, batch_size, seed, per_epoch, steps, *start), eval_every
     )
 
 
-def loop(run: Run, eval_every: int) -> Steps:
-    net, train = run.net, run.dataset.train
-    claim(run.optimizer, net)
-    sample = train.sample(TRAIN_SAMPLE) if len(train) > TRAIN_SAMPLE else train
-    stream = training_batches(run.dataset, run.batch_size, run.seed)
-    measure(run, sample)
+def recorded(run: Run, eval_every: int) -> Steps:
+    """Take the loop's losses into `run`, measure it now and then, and note how it ends."""
+
+    def has_blown_up(loss: float) -> bool:
+        return not abs(loss) < (divergence_limit(run.losses[0]) if run.losses else math.inf)
+
+    claim(run.optimizer, run.net)
+    batches = training_batches(run.dataset, run.batch_size, run.seed)
+    losses = training_loop(run.net, run.optimizer, batches, has_blown_up)
+    sample = training_sample(run.dataset)
+    run.measure(sample=sample)
     try:
         if is_spent(run.optimizer, run.total_steps):
             run.stop(SPENT)
@@ -73,81 +93,20 @@ def loop(run: Run, eval_every: int) -> Steps:
         while run.status == "running":
             is_last = run.step + 1 == run.total_steps
             is_measured = is_last or (run.step + 1) % eval_every == 0
-            before = net.params.copy() if is_measured else None
-
-            with np.errstate(all="ignore"):  # overflow is reported once, as divergence
-                loss, grad = net.loss_and_grad(*next(stream))
-                if not mark_if_diverged(run, loss):
-                    run.optimizer.step(net.params, grad)
-                    run.losses.append(loss)
-
-            if is_measured and run.status == "running":
-                measure(run, sample, before)
-                if is_last and not mark_if_diverged(run, run.train_loss):
-                    run.end("finished")
+            before = run.net.params.copy() if is_measured else None
+            if (loss := next(losses, None)) is not None:
+                run.losses.append(loss)
+                if is_measured:
+                    run.measure(before, sample)
+            if loss is None or (is_last and has_blown_up(run.train_loss)):
+                run.end("diverged", "the loss blew up")
+            elif is_last:
+                run.end("finished")
             yield run
     finally:
-        is_wanted = not (DISCARDING.get() or sys.is_finalizing())
-        run.end("stopped", "it was interrupted", save_net=is_wanted)
-        if is_wanted:
-            measure(run, sample)
-
-
-@contextmanager
-def discarding_runs() -> Iterator[None]:
-    """A run that is dropped in this block will not be read, so it skips its last records."""
-    token = DISCARDING.set(True)
-    try:
-        yield
-    finally:
-        DISCARDING.reset(token)
+        if not sys.is_finalizing():  # when Python exits, it is too late to copy the network
+            run.stop("it was interrupted")
 
 
 def divergence_limit(first_loss: float) -> float:
-    return DIVERGED_FACTOR * max(first_loss, 1)
-
-
-def mark_if_diverged(run: Run, loss: float) -> bool:
-    limit = divergence_limit(run.losses[0]) if run.losses else math.inf
-    if not loss < limit:  # also true of NaN
-        run.end("diverged", "the loss blew up")
-    return run.status == "diverged"
-
-
-def measure(run: Run, sample: Split, before: Array | None = None) -> None:
-    """Add the present state to the history, once. `before` is the parameters one update ago."""
-    net, val, history = run.last_net, run.dataset.val, run.history
-    if history.step[-1:] == [run.step]:
-        return
-    with np.errstate(all="ignore"):
-        train_loss, train_accuracy = net.evaluate(sample.X, sample.y)
-        val_loss, val_accuracy = net.evaluate(val.X, val.y)
-        ratios = dict.fromkeys(net.weights, math.nan)
-        if before is not None:
-            old = net.unflatten(before)
-            for name, W in net.weights.items():
-                ratios[name] = float(np.linalg.norm(W - old[name]) / np.linalg.norm(old[name]))
-    history.step.append(run.step)
-    history.train_loss.append(train_loss)
-    history.train_accuracy.append(train_accuracy)
-    history.val_loss.append(val_loss)
-    history.val_accuracy.append(val_accuracy)
-    for name, ratio in ratios.items():
-        history.update_ratio.setdefault(name, []).append(ratio)
-
-
-def require_trainable(net: Network, dataset: Dataset, optimizer: Optimizer) -> None:
-    """Find what would fail in mid-run now, before any weight has changed."""
-    if not isinstance(dataset, Dataset):
-        raise TypeError(f"dataset must be a data.Dataset, not {type(dataset).__name__}")
-    if isinstance(optimizer, type) or not hasattr(optimizer, "step"):
-        raise TypeError(
-            f"optimizer must be an object such as optim.SGD(lr=0.1), but it is {optimizer!r}"
-        )
-    for name, split in ("train", dataset.train), ("val", dataset.val):
-        if len(split) == 0:
-            raise ValueError(f"the {name} split is empty")
-        require_finite(f"{name}.X", split.X if split.X.dtype.kind in "iuf" else as_float(split.X))
-        with np.errstate(all="ignore"):
-            outputs = net.logits(split.X[:1]).shape[1]
-        require_labels(split.y, len(split.X), outputs)
+    return DIVERGED_FACTOR * max(abs(first_loss), 1)

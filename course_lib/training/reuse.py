@@ -1,13 +1,12 @@
 """Using an optimizer again: what it remembers holds for one network only."""
 
 import copy
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from course_lib.nn import Network
-from course_lib.optim import Optimizer, Scheduled
+from course_lib.optim import Optimizer, Scheduled, parts
 
 OWNER = "_trained_params"  # the attribute in which an optimizer keeps its network's flat vector
 SPENT = (
@@ -49,13 +48,6 @@ def is_spent(optimizer: Optimizer, steps: int) -> bool:
         for part in parts(optimizer)
         if isinstance(part, Scheduled) and part.t > 0 and "lr" in part.schedules
     )
-
-
-def parts(optimizer: Optimizer) -> Iterator[Optimizer]:
-    """The optimizer and those that it wraps, each of which is the `optimizer` of the last."""
-    yield optimizer
-    if inner := getattr(optimizer, "optimizer", None):
-        yield from parts(inner)
 
 
 def attributes(optimizer: Optimizer) -> dict[str, Any]:

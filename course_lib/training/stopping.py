@@ -3,18 +3,36 @@
 import math
 from contextlib import closing
 
+import numpy as np
+
 from course_lib.checks import require_count, require_range
-from course_lib.nn import Network
+from course_lib.nn import Network, softmax_cross_entropy
+from course_lib.training.history import training_sample
 from course_lib.training.loop import Steps
 from course_lib.training.run import Run
 
 
 def stop_on_blowup(updates: Steps, factor: float = 3.0) -> Steps:
-    """Give up once a batch loss is more than `factor` times the first."""
+    """Give up once a batch loss is more than `factor` times the first.
+
+    Under any loss but the plain cross-entropy, one outlier can do that to a batch. So there the
+    loss of the history's training sample must have grown as much.
+    """
     require_range("factor", factor, 1)
+
+    def has_grown(loss: float, first: float) -> bool:
+        return not loss <= first + (factor - 1) * abs(first)
+
+    def is_confirmed(run: Run) -> bool:
+        if run.net.loss_function is softmax_cross_entropy:
+            return True
+        sample = training_sample(run.dataset)
+        with np.errstate(all="ignore"):
+            return has_grown(run.net.evaluate(sample.X, sample.y)[0], run.history.train_loss[0])
+
     with closing(updates):
         for run in updates:
-            if run.losses and run.losses[-1] > factor * run.losses[0]:
+            if run.losses and has_grown(run.losses[-1], run.losses[0]) and is_confirmed(run):
                 run.stop(f"the loss passed {factor:g} times its first value")
             yield run
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,9 +13,10 @@ from numpy.typing import ArrayLike
 from course_lib.checks import Array, require_count
 from course_lib.data import Dataset
 from course_lib.nn import Network, Stack
-from course_lib.optim import Optimizer
+from course_lib.optim import Clipped, Optimizer, parts
 from course_lib.training.batching import training_batches
-from course_lib.training.loop import divergence_limit, require_trainable
+from course_lib.training.loop import divergence_limit, training_loop
+from course_lib.training.readiness import require_trainable
 
 MAX_PARAMETERS = 50_000_000  # of all members together; each needs a gradient and optimizer state
 
@@ -46,14 +48,18 @@ class Sweep:
             ) from None
 
     def evaluate(self, X: Array, y: Array) -> tuple[Array, Array]:
-        """Grids of `Network.evaluate`'s loss and accuracy. A diverged cell gets infinity and 0."""
-        losses, accuracies = np.full(self.shape, np.inf), np.zeros(self.shape)
+        """Grids of `Network.evaluate`'s loss and score. A diverged cell gets the worst of each.
+
+        That is an infinite loss, with an accuracy of 0 or an R^2 of minus infinity.
+        """
+        worst = -np.inf if self.stack.member(0).task == "regression" else 0.0
+        losses, scores = np.full(self.shape, np.inf), np.full(self.shape, worst)
         for place in map(tuple, np.argwhere(np.isfinite(self.losses[-1]))):
             with np.errstate(all="ignore"):
-                loss, accuracy = self.net(*place).evaluate(X, y)
+                loss, score = self.net(*place).evaluate(X, y)
             if math.isfinite(loss):
-                losses[place], accuracies[place] = loss, accuracy
-        return losses, accuracies
+                losses[place], scores[place] = loss, score
+        return losses, scores
 
     def __repr__(self) -> str:
         return f"Sweep of {' and '.join(self.settings)}, shape {self.shape}, {self.step} steps"
@@ -87,17 +93,19 @@ def sweep_steps(
         )
     grids = {name: np.broadcast_to(values, shape) for name, values in settings.items()}
     optimizer = rule(**{name: grid.reshape(-1, 1) for name, grid in grids.items()})
+    for part in parts(optimizer):
+        if isinstance(part, Clipped):
+            part.axis = -1  # each member's gradient has a length of its own
+    net = net.copy()
     require_trainable(net, dataset, optimizer)
     sweep = Sweep(Stack(net, members), shape, grids)
-    stream = training_batches(dataset, batch_size, seed)
+    batches = islice(training_batches(dataset, batch_size, seed), steps)
 
     def updates() -> Iterator[Sweep]:
         healthy = np.ones(members, bool)
-        for _ in range(steps):
-            with np.errstate(all="ignore"):  # a member that blows up harms no other
-                losses, grad = sweep.stack.loss_and_grad(*next(stream))
-                optimizer.step(sweep.stack.params, grad)
-            healthy &= losses < divergence_limit((sweep.losses or [losses])[0].max())
+        for losses in training_loop(sweep.stack, optimizer, batches):
+            # A member that blows up harms no other, so the loop goes on.
+            healthy &= abs(losses) < divergence_limit((sweep.losses or [losses])[0].max())
             sweep.losses.append(np.where(healthy, losses, np.inf).reshape(shape))
             yield sweep
 

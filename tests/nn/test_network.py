@@ -101,7 +101,7 @@ def test_non_finite_data_is_named_by_position(X):
     [
         (lambda: nn.cnn((3, 3), 2), "cannot be halved"),
         (lambda: nn.cnn((4, 4), 2).predict(np.ones((1, 9))), "expected examples of shape"),
-        (lambda: nn.mlp([4]), "at least the inputs and the classes"),
+        (lambda: nn.mlp([4]), "at least the inputs and the outputs"),
         (lambda: nn.mlp([4, 0, 3]), "whole number"),
         (lambda: nn.mlp([4, 2.5, 3]), "whole number"),
         (lambda: nn.mlp([4, 3], "relu"), "must be a kernel"),

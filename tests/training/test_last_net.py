@@ -3,7 +3,6 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from course_lib import data, nn, optim, train, train_steps
-from course_lib.training.loop import discarding_runs
 
 MOONS = data.moons(60)
 
@@ -48,9 +47,10 @@ def test_a_diverged_run_keeps_the_network_that_blew_up():
     assert_array_equal(run.last_net.params, blown)
 
 
-def test_a_dropped_run_copies_nothing():
+def test_a_dropped_run_is_measured_only_if_it_is_read(monkeypatch):
     updates = three_steps()
     run = next(updates)
-    with discarding_runs():
+    with monkeypatch.context() as patch:
+        patch.setattr(nn.Network, "evaluate", lambda *_: pytest.fail("it was measured"))
         updates.close()
-    assert run.status == "stopped" and run.last_net is run.net
+    assert (run.status, run.history.step) == ("stopped", [0, 1])

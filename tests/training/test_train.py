@@ -148,7 +148,7 @@ def spoil(split, attribute, index, value):
         (None, {"epochs": 1, "steps": 1}, "not both"),
         (None, {"batch_size": 0}, "batch_size must be"),
         (None, {"threads": 0}, "threads must be"),
-        (None, {"optimizer": optim.SGD}, "an object such as"),
+        (None, {"optimizer": optim.SGD}, "such as SGD"),
         (None, {"dataset": (1, 2)}, "must be a data.Dataset"),
     ],
 )

@@ -44,7 +44,7 @@ def start_afresh(probes: Probes) -> Trial:
 
 def use_relu(probes: Probes) -> Trial:
     net = with_he(probes.run.first_net)
-    for layer in net.layers:
+    for layer in net.all_layers:
         if isinstance(layer, nn.Activation):
             layer.kernel = nn.relu
     return Trial("With ReLU the run", probes.retrain(net))

@@ -12,8 +12,8 @@ from course_lib.analysis.gradients.forms import nudged
 from course_lib.analysis.layers import layer_stats
 from course_lib.checks import Array
 from course_lib.data import Dataset
+from course_lib.optim import parts
 from course_lib.training import Run
-from course_lib.training.reuse import parts
 
 MAX_TRAIN, MAX_VAL = 10_000, 3000  # larger splits are sampled
 BATCH = 256
@@ -106,4 +106,4 @@ def rule_in(optimizer: Any) -> Any:
 
 
 def dropouts(net: nn.Network) -> list[nn.Dropout]:
-    return [layer for layer in net.layers if isinstance(layer, nn.Dropout)]
+    return [layer for layer in net.all_layers if isinstance(layer, nn.Dropout)]

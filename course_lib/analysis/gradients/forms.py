@@ -4,6 +4,7 @@ import copy
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -96,7 +97,7 @@ def gradcheck_network(
     It works on a float64 copy of the network, with the dropout masks held still.
     """
     require_count("examples", examples)
-    if np.shape(X)[:1] != np.shape(y):
+    if np.shape(X)[:1] != np.shape(y)[:1]:
         raise ValueError(f"expected one label per example, but X is {np.shape(X)}, y {np.shape(y)}")
     X, y = np.asarray(X)[:examples], np.asarray(y)[:examples]
     report = check_network(net, X, y, seed)
@@ -107,7 +108,20 @@ def gradcheck_network(
             "These parameters sit where many kinks meet, so the loss has no gradient here. "
             "With a little noise added to them, the check passes.",
         )
+    if report.verdict == "bug" and report.entries and (fault := loss_fault(net, X, y)):
+        return replace(report, cause=fault)
     return report
+
+
+def loss_fault(net: Network, X: Array, y: Array) -> str:
+    """What is wrong with the gradient of the network's loss on its own, if anything."""
+    twin = net.copy(np.float64)
+    outputs = twin.forward(X, training=True)[0]
+    report = gradcheck(
+        lambda x: twin.score_outputs(x, y)[0], outputs, twin.score_outputs(outputs.copy(), y)[1]
+    )
+    fault = f"The loss function's own gradient is wrong, so mend that first. {report.cause}"
+    return fault.strip() if report.verdict == "bug" else ""
 
 
 def nudged(net: Network) -> Network:

@@ -12,7 +12,7 @@ from course_lib import Run, data, finish, nn, optim, train, train_steps
 from course_lib.checks import Array
 from course_lib.training import Steps, blas_threads
 from course_lib.training.batching import batches_per_epoch
-from course_lib.training.loop import TRAIN_SAMPLE
+from course_lib.training.history import TRAIN_SAMPLE
 
 Gradient = Callable[[nn.Network, Array, Array], Array]
 

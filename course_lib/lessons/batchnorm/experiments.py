@@ -7,7 +7,6 @@ import numpy as np
 
 from course_lib import Run, analysis, data, nn, optim, train_steps
 from course_lib.checks import Array
-from course_lib.nn.batch_norm import Report
 from course_lib.nn.kernel import Kernel, Output
 from course_lib.training import Steps
 
@@ -45,13 +44,8 @@ def norm_layers(net: nn.Network) -> list[nn.BatchNorm]:
 
 def use_kernel(net: nn.Network, kernel: Kernel) -> None:
     """Train `net` with `kernel(x, gamma, beta)`, and go on updating the running statistics."""
-
-    def reporting(x: Array, gamma: Array, beta: Array, *, report: Report) -> Output:
-        report(x.mean(axis=0), x.std(axis=0), len(x))
-        return kernel(x, gamma, beta)
-
     for layer in norm_layers(net):
-        layer.kernel = reporting
+        layer.kernel = kernel
 
 
 def for_labs(dataset: data.Dataset) -> data.Dataset:
@@ -78,16 +72,11 @@ def race_run(
 def in_groups(size: int) -> Kernel:
     """Batch norm that takes its statistics from groups of `size` rows within the batch."""
 
-    def grouped(x: Array, gamma: Array, beta: Array, *, report: Report) -> Output:
+    def grouped(x: Array, gamma: Array, beta: Array) -> Output:
         groups = len(x) // size
-
-        def report_average(mean: Array, std: Array, n: int) -> None:
-            variance = np.square(std).reshape(groups, -1).mean(axis=0)
-            report(mean.reshape(groups, -1).mean(axis=0), np.sqrt(variance), n)
-
         # Set the groups side by side, so that each has columns of its own.
         wide = x.reshape(size, -1), np.tile(gamma, groups), np.tile(beta, groups)
-        y, wide_backward = nn.batchnorm(*wide, report=report_average)
+        y, wide_backward = nn.batchnorm(*wide)
 
         def backward(dy: Array) -> tuple[Array, ...]:
             dx, *grads = wide_backward(dy.reshape(y.shape))
@@ -144,9 +133,9 @@ def modes_run(
         layer.decay = decay
     watched, batch_means = norm_layers(net)[1], []
 
-    def recording(x: Array, gamma: Array, beta: Array, *, report: Report) -> Output:
+    def recording(x: Array, gamma: Array, beta: Array) -> Output:
         batch_means.append(float(x[:, unit].mean()))
-        return nn.batchnorm(x, gamma, beta, report=report)
+        return nn.batchnorm(x, gamma, beta)
 
     first_accuracy, modes = accuracy_as_one_batch(net, dataset.val), None
     watched.kernel = recording

@@ -14,7 +14,6 @@ import numpy as np
 
 from course_lib.checks import Array, require_count
 from course_lib.training import blas_threads
-from course_lib.training.loop import discarding_runs
 from course_lib.ui import theme
 from course_lib.ui.errors import describe
 from course_lib.ui.labs.canvas import Canvas, Update
@@ -88,8 +87,7 @@ class HeadlessLab:
         self.error: Exception | None = None
         self.result, self.caption, self._seconds_used = None, "", 0.0
         with self._running_user_code():
-            with discarding_runs():
-                self._results = None  # a dropped generator runs its clean-up
+            self._results = None  # a dropped generator runs its clean-up
             scene = self.settings_for(self.picture, self.positions)
             self._canvas = self._canvas_for(**scene)
             outcome = self.compute(**self.settings_for(self.compute, self.values))
