@@ -25,15 +25,19 @@ class Case:
     batch: int
     rule: str
     regularised: bool = False  # batch norm and dropout in each hidden layer
+    regression: bool = False  # the squared error, in place of the cross-entropy
 
     def examples(self, rows: int) -> tuple[Array, Array]:
         rng = np.random.default_rng(0)
         X = rng.standard_normal((rows, self.sizes[0]), np.float32)
+        if self.regression:
+            return X, rng.standard_normal((rows, self.sizes[-1]), np.float32)
         return X, rng.permutation(rows) % self.sizes[-1]
 
     def net(self) -> nn.Network:
         keep_prob = KEEP_PROB if self.regularised else 1
-        return nn.mlp(self.sizes, batchnorm=self.regularised, keep_prob=keep_prob)
+        loss = nn.squared_error if self.regression else nn.softmax_cross_entropy
+        return nn.mlp(self.sizes, batchnorm=self.regularised, keep_prob=keep_prob, loss=loss)
 
     def __str__(self) -> str:
         extras = " with batch norm and dropout" * self.regularised
@@ -54,10 +58,12 @@ def torch_step(model: torch.nn.Module, rule: str, X: Array, y: Array, lr: float 
     else:
         optimizer = torch.optim.SGD(model.parameters(), lr, 0.9 if rule == "momentum" else 0)
     inputs, labels = torch.from_numpy(X), torch.from_numpy(y)
+    losses = torch.nn.functional
+    loss = losses.mse_loss if y.dtype.kind == "f" else losses.cross_entropy
 
     def step() -> None:
         optimizer.zero_grad()
-        torch.nn.functional.cross_entropy(model(inputs), labels).backward()
+        loss(model(inputs), labels).backward()
         optimizer.step()
 
     return step

@@ -27,6 +27,11 @@ OTHER_CASES = [
     Case([100, 200, 200, 4], 96, "momentum", regularised=True),
     Case([784, 512, 256, 10], 256, "Adam"),
 ]
+REGRESSIONS = [
+    Case([10, 16, 1], 32, "Adam", regression=True),
+    Case([80, 128, 128, 1], 128, "momentum", regression=True),
+    Case([400, 200, 100, 5], 128, "Adam", regression=True),
+]
 SKLEARN_BATCHES = 30
 
 
@@ -51,6 +56,15 @@ def fully_connected(cases: list[Case]) -> None:
             f"{ratio['bare_products']:.2f}x",
         )
     print(f"\nGeometric mean against PyTorch: {statistics.geometric_mean(speedups):.2f}x")
+
+
+def regressions() -> None:
+    header("Regression: net, batch, rule", "Ours (us)", "PyTorch")
+    for case in REGRESSIONS:
+        ours, theirs = microseconds(
+            {"ours": rivals.ours(case), "torch": rivals.pytorch(case)}
+        ).values()
+        row(case, f"{ours:.0f}", f"{theirs / ours:.2f}x")
 
 
 def convolutional() -> None:
@@ -130,6 +144,7 @@ def main() -> None:
     with blas_threads(1):
         fully_connected(MAIN_CASES)
         fully_connected(OTHER_CASES)
+        regressions()
         convolutional()
         many_settings()
         end_to_end()

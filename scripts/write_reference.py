@@ -12,6 +12,7 @@ import torch
 import torch.nn.functional as F
 from scipy.optimize import LbfgsInvHessProduct, minimize, rosen, rosen_der, rosen_hess
 from sklearn.decomposition import PCA
+from sklearn.metrics import r2_score
 from sklearn.preprocessing import StandardScaler
 
 TARGET = Path(__file__).parent.parent / "tests" / "reference.npz"
@@ -35,6 +36,7 @@ KERNELS: dict[str, tuple[Callable, list[tuple[int, ...]]]] = {
     "batchnorm": (lambda x, g, b: F.batch_norm(x, None, None, g, b, True), [(5, 4), (4,), (4,)]),
     "conv2d": (conv2d, [(2, 5, 4, 3), (3, 3, 3, 2), (2,)]),
     "max_pool": (lambda x: F.max_pool2d(x.movedim(3, 1), 2).movedim(1, 3), [(2, 5, 4, 3)]),
+    "layernorm": (lambda x, g, b: F.layer_norm(x, (4,), g, b), [(2, 5, 4), (4,), (4,)]),
 }
 OPTIMIZERS = {
     "SGD": partial(torch.optim.SGD, lr=0.1),
@@ -68,6 +70,19 @@ def losses() -> Groups:
     loss = F.cross_entropy(logits, labels)
     loss.backward()
     yield "cross_entropy", {"logits": logits, "labels": labels, "loss": loss, "grad": logits.grad}
+
+    weights, targets = torch.tensor([1.0, 5.0, 0.5, 2.0]), 2 * torch.randn(6, 4)
+    for name, function, y in [
+        ("weighted", partial(F.cross_entropy, weight=weights), labels),
+        ("smoothed", partial(F.cross_entropy, label_smoothing=0.2), labels),
+        ("both", partial(F.cross_entropy, weight=weights, label_smoothing=0.2), labels),
+        ("squared_error", F.mse_loss, targets),
+        ("huber", partial(F.huber_loss, delta=1.5), targets),
+    ]:
+        outputs = random(6, 4)
+        loss = function(outputs, y)
+        loss.backward()
+        yield f"loss_{name}", {"outputs": outputs, "y": y, "loss": loss, "grad": outputs.grad}
 
 
 def optimizers() -> Groups:
@@ -124,6 +139,38 @@ def ten_steps(*layers: torch.nn.Module, inputs: int = 4) -> Group:
         group.setdefault("first_grad", flat([p.grad for p in params]))
         optimizer.step()
     return group | {"losses": torch.stack(history), "probs": model.eval()(X).softmax(1)}
+
+
+def nested_regression() -> Groups:
+    """Token ids, nested shortcuts and layer norm, under clipped, scheduled and masked AdamW."""
+    layers = torch.nn
+    inner = layers.Sequential(layers.Linear(6, 6), layers.Tanh())
+    outer = layers.Sequential(
+        layers.LayerNorm(6), Apply(lambda x: x + 0.5 * inner(x), inner), layers.Linear(6, 6)
+    )
+    table = layers.Embedding(7, 2)
+    shortcut = Apply(lambda x: x + outer(x), outer)
+    model = layers.Sequential(table, layers.Flatten(), shortcut, layers.Linear(6, 2))
+    X, y, params = torch.randint(7, (9, 3)), torch.randn(9, 2), list(model.parameters())
+
+    def in_our_order() -> torch.Tensor:
+        return flat([p.T if p is table.weight else p for p in params])
+
+    decayed = {"params": [p for p in params if p.ndim > 1], "weight_decay": 0.3}
+    spared = {"params": [p for p in params if p.ndim == 1], "weight_decay": 0}
+    optimizer = torch.optim.AdamW([decayed, spared], lr=0.05)
+    plan = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, T_max=10)
+    group, history, norms = {"X": X, "y": y, "start": in_our_order()}, [], []
+    for _ in range(10):
+        optimizer.zero_grad()
+        history.append(F.mse_loss(model(X), y))
+        history[-1].backward()
+        norms.append(layers.utils.clip_grad_norm_(params, 1.5))
+        optimizer.step()
+        plan.step()
+    group |= {"losses": torch.stack(history), "norms": torch.stack(norms), "end": in_our_order()}
+    r2 = torch.tensor(r2_score(y, model(X).detach()))
+    yield "nested_regression", group | {"outputs": model(X), "r2": r2}
 
 
 def dropout() -> Groups:
@@ -235,6 +282,7 @@ SOURCES = [
     losses,
     optimizers,
     networks,
+    nested_regression,
     dropout,
     initializers,
     layer_statistics,

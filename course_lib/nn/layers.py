@@ -47,18 +47,18 @@ class Layer:
     def settings(self) -> dict[str, object] | None:
         """What a network must share with this layer, besides its name and shapes, to load its file.
 
-        That is the kernel's name, and the numbers among its settings. None leaves the layer out.
+        That is the kernel's name, and its plain settings. None leaves the layer out.
         """
         if not callable(self.kernel):  # a subclass that does all in its own `forward`
             return {}
         function = getattr(self.kernel, "func", self.kernel)
-        defaults = inspect.signature(self.kernel).parameters.items()  # a partial's settings too
-        numbers = {
-            name: float(setting.default)
-            for name, setting in sorted(defaults)
-            if isinstance(setting.default, Real) and not isinstance(setting.default, bool)
+        settings = inspect.signature(self.kernel).parameters  # a partial's are among the defaults
+        plain = {
+            name: float(value) if isinstance(value, Real) else np.asarray(value).tolist()
+            for name in sorted(settings.keys() - {"need_dx", "training"})
+            if isinstance(value := settings[name].default, Real | str | tuple)
         }
-        return {"kernel": getattr(function, "__name__", type(function).__name__), **numbers}
+        return {"kernel": getattr(function, "__name__", type(function).__name__), **plain}
 
     def __repr__(self) -> str:
         shapes = ", ".join(f"{name} {value.shape}" for name, value in self.initial.items())

@@ -212,7 +212,7 @@ def as_inputs(X: ArrayLike, dtype: DTypeLike) -> Array:
     """Floats take the network's precision. Whole numbers, such as token ids, stay whole."""
     X = np.asarray(X)
     if X.dtype.kind in "iu":  # with room for sums and signs: in uint8, 0 - 1 is 255
-        return X if X.dtype.kind == "i" and X.itemsize >= 4 else X.astype(np.int64)
+        return X.astype(np.int32 if X.itemsize < 4 else np.int64, copy=False)
     return X.astype(dtype, copy=False)
 
 

@@ -32,7 +32,7 @@ def batches(split: Split, size: int, rng: np.random.Generator) -> Iterator[tuple
         order = rng.permutation(len(split))
         for i in range(count):
             rows = order[i * len(order) // count : (i + 1) * len(order) // count]
-            yield split.X.take(rows, axis=0), split.y.take(rows)
+            yield split.X.take(rows, axis=0), split.y.take(rows, axis=0)
 
 
 def batches_per_epoch(rows: int, size: int) -> int:

@@ -79,8 +79,9 @@ def recorded(run: Run, eval_every: int) -> Steps:
     """Take the loop's losses into `run`, measure it now and then, and note how it ends."""
 
     def has_blown_up(loss: float) -> bool:
-        return not abs(loss) < (divergence_limit(run.losses[0]) if run.losses else math.inf)
+        return not abs(loss) < (limit(run.losses[0]) if run.losses else math.inf)
 
+    limit = divergence_limit(run.dataset)
     claim(run.optimizer, run.net)
     batches = training_batches(run.dataset, run.batch_size, run.seed)
     losses = training_loop(run.net, run.optimizer, batches, has_blown_up)
@@ -108,5 +109,11 @@ def recorded(run: Run, eval_every: int) -> Steps:
             run.stop("it was interrupted")
 
 
-def divergence_limit(first_loss: float) -> float:
-    return DIVERGED_FACTOR * max(abs(first_loss), 1)
+def divergence_limit(dataset: Dataset) -> Callable[[float], float]:
+    """A function from a run's first loss to the loss that counts as infinite.
+
+    A batch that merely holds a regression's most extreme target stays below it.
+    """
+    y = dataset.train.y
+    extreme = max(abs(float(y.min())), abs(float(y.max()))) if dataset.task == "regression" else 0
+    return lambda first: max(DIVERGED_FACTOR * max(abs(first), 1), 100 * extreme * extreme)

@@ -102,10 +102,10 @@ def sweep_steps(
     batches = islice(training_batches(dataset, batch_size, seed), steps)
 
     def updates() -> Iterator[Sweep]:
-        healthy = np.ones(members, bool)
+        healthy, limit = np.ones(members, bool), divergence_limit(dataset)
         for losses in training_loop(sweep.stack, optimizer, batches):
             # A member that blows up harms no other, so the loop goes on.
-            healthy &= abs(losses) < divergence_limit((sweep.losses or [losses])[0].max())
+            healthy &= abs(losses) < limit((sweep.losses or [losses])[0].max())
             sweep.losses.append(np.where(healthy, losses, np.inf).reshape(shape))
             yield sweep
 

@@ -18,6 +18,7 @@ KERNELS = {
     "elu": partial(nn.elu, alpha=np.float64(1.5)),
     "maxout": partial(nn.maxout, pieces=3),
     "batchnorm": nn.batchnorm,
+    "layernorm": nn.layernorm,
     "conv2d": nn.conv2d,
     "max_pool": nn.max_pool,
 }

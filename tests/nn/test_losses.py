@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -57,3 +59,50 @@ def test_l2():
     assert (penalty, grad.tolist(), grad.dtype) == (6.25, [[1.5, 2]], np.float32)
     with pytest.raises(ValueError, match="L2 strength must be at least 0"):
         nn.l2(np.ones(2), -1.0)
+
+
+WEIGHTS = [1, 5, 0.5, 2]
+OTHERS = {
+    "weighted": partial(nn.cross_entropy, class_weights=WEIGHTS),
+    "smoothed": partial(nn.cross_entropy, label_smoothing=0.2),
+    "both": partial(nn.cross_entropy, class_weights=WEIGHTS, label_smoothing=0.2),
+    "squared_error": nn.squared_error,
+    "huber": partial(nn.huber, delta=np.float64(1.5)),
+}
+
+
+@pytest.mark.parametrize("dtype, tolerance", [(np.float64, 1e-12), (np.float32, 1e-5)])
+@pytest.mark.parametrize("name", OTHERS)
+def test_the_other_losses_match_pytorch(reference, name, dtype, tolerance):
+    case = reference(f"loss_{name}")
+    outputs = case.outputs.astype(dtype)
+    outputs.flags.writeable = case.y.flags.writeable = False
+    loss, grad = OTHERS[name](outputs, case.y)
+    assert type(loss) is float and loss == pytest.approx(case.loss, rel=tolerance)
+    assert grad.dtype == dtype
+    assert_allclose(grad, case.grad, atol=tolerance)
+
+
+@pytest.mark.parametrize("outputs", [[1.0, 2], [[1.0], [2]]])
+@pytest.mark.parametrize("targets", [[1, 4], [[1], [4]]])
+def test_a_row_and_a_column_never_broadcast(outputs, targets):
+    loss, grad = nn.squared_error(outputs, targets)
+    assert (loss, grad.shape, grad.ravel().tolist()) == (2, np.shape(outputs), [0, -2])
+
+
+@pytest.mark.parametrize(
+    "loss, y, message",
+    [
+        (nn.squared_error, [1.0, 2], "3 output.* and 1 target"),
+        (nn.squared_error, np.ones((3, 2)), "one row per example"),
+        (partial(nn.huber, delta=0), np.ones((2, 3)), "delta must be above 0"),
+        (partial(nn.cross_entropy, class_weights=[1, 2]), [0, 1], "each of the 3 classes"),
+        (partial(nn.cross_entropy, class_weights={0: 1, 1: 2, 2: 1}), [0, 1], "must list one"),
+        (partial(nn.cross_entropy, class_weights=[1, 0, 1]), [1, 1], "above 0"),
+        (partial(nn.cross_entropy, label_smoothing=10), [0, 1], "below 1"),
+        (nn.cross_entropy, [0.5, 1.5], 'task="regression"'),
+    ],
+)
+def test_bad_targets_and_settings_are_named(loss, y, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        loss(np.zeros((2, 3)), y)
