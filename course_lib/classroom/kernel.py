@@ -1,5 +1,6 @@
 """A Jupyter kernel that outlasts the code that it is given."""
 
+import os
 import subprocess
 import time
 from collections.abc import Iterator
@@ -15,6 +16,10 @@ from nbformat.v4 import new_output, output_from_msg
 TICK = 0.5  # seconds between two looks at a busy kernel
 KEPT_OUTPUTS = 100  # for each piece of code
 KEPT_CHARACTERS = 10_000  # for each output of text
+# Idle BLAS threads spin, and would use up the processor time that an answer is allowed.
+ONE_THREAD = dict.fromkeys(
+    ["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
+)
 
 
 class Stopped(Exception):
@@ -56,6 +61,7 @@ class Kernel:
         self.manager = KernelManager(kernel_name=self.name)
         self.manager.start_kernel(
             cwd=self.folder,
+            env=os.environ | ONE_THREAD,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             extra_arguments=["--HistoryManager.enabled=False"],
