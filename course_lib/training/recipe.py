@@ -12,6 +12,7 @@ from typing import Any
 from course_lib import nn, optim
 from course_lib.checks import require_count
 from course_lib.data import Dataset
+from course_lib.data.images import shape_of
 from course_lib.optim.base import checked_setting
 from course_lib.optim.schedules import Schedule
 from course_lib.training.driver import finish
@@ -29,9 +30,11 @@ class Recipe:
 
     Each run gets a new network, `network([inputs, *hidden, outputs], seed=seed, **options)`, and
     a copy of `optimizer`. So `batchnorm=True`, `l2=0.01` and the like go to `nn.mlp`.
+    With `network=nn.cnn`, `hidden` lists the channels.
     `schedule(lr, steps)`, such as `optim.Cosine`, makes the learning rate's schedule.
     `train_size` and `val_size` take at most that many examples, which `seed` chooses, and
-    `wrong_labels` is the share of the training labels to make wrong.
+    `wrong_labels` is the share of the training labels to make wrong. A regression's `loss` is
+    `nn.squared_error`, unless another is given.
     """
 
     dataset: Dataset
@@ -124,8 +127,12 @@ class Recipe:
         return data.with_label_noise(self.wrong_labels, self.seed) if self.wrong_labels else data
 
     def new_network(self) -> nn.Network:
-        sizes = [self.dataset.features, *self.hidden, self.dataset.outputs]
-        return self.network(sizes, seed=self.seed, **self.options)
+        data, options = self.dataset, {"seed": self.seed, **self.options}
+        if data.task == "regression":
+            options.setdefault("loss", nn.squared_error)
+        if self.network is nn.cnn:
+            return nn.cnn(shape_of(data), data.outputs, self.hidden, **options)
+        return self.network([data.features, *self.hidden, data.outputs], **options)
 
     def new_optimizer(self) -> optim.Optimizer:
         optimizer = unclaimed_copy(self.optimizer)
@@ -172,8 +179,9 @@ def as_recipe(given: Recipe | Dataset | None, usual: Callable[[Dataset | None], 
 
 def is_free(optimizer: optim.Optimizer, name: str) -> bool:
     """Whether the optimizer has this setting, with no schedule to overwrite it."""
-    found, scheduled = setting_in(optimizer, name), setting_in(optimizer, "schedules")
-    return bool(found) and not (scheduled and found[1] in getattr(*scheduled))
+    found = setting_in(optimizer, name)
+    schedules = (getattr(part, "schedules", ()) for part in optim.parts(optimizer))
+    return bool(found) and not any(found[1] in names for names in schedules)
 
 
 def setting_in(optimizer: optim.Optimizer, name: str) -> Any:

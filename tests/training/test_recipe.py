@@ -79,6 +79,20 @@ def test_bad_settings_are_named(changes, words):
         small().but(**changes)
 
 
+def test_a_regression_gets_the_squared_error_unless_it_has_another_loss():
+    X = MOONS.train.X
+    recipe = small(data.from_arrays(X, X.sum(axis=1), task="regression"))
+    assert recipe.train().net.loss_function is nn.squared_error
+    assert recipe.but(loss=nn.huber).new_network().loss_function is nn.huber
+
+
+def test_a_cnn_takes_its_channels_from_hidden(fashion14):
+    net = small(fashion14, network=nn.cnn, seed=2).new_network()
+    assert np.array_equal(net.params, nn.cnn((14, 14), 10, (6, 4), seed=2).params)
+    with pytest.raises(ValueError, match="needs pictures"):
+        small(network=nn.cnn).new_network()
+
+
 def test_a_data_set_alone_stands_for_the_usual_recipe_on_it():
     spirals, recipe = data.spirals(), small()
     assert as_recipe(recipe, small) is recipe

@@ -31,9 +31,21 @@ def test_one_run_is_shown_on_axes_that_fit_its_recipe():
         "training": run.history.train_loss,
         "validation": run.history.val_loss,
     }
-    assert shown(score_ax) == {"validation": run.history.val_accuracy}
+    assert shown(score_ax) == {"validation": run.history.val_score}
     assert loss_ax.axis() == (0, 30, 0, 2.2)  # twice ln 3
     assert score_ax.get_title() == "Validation accuracy"
+
+
+def test_a_regression_gets_r_squared_and_losses_of_its_own_size():
+    X = np.random.default_rng(0).normal(size=(300, 2))
+    recipe = RECIPE.but(dataset=data.from_arrays(X, 30 * X[:, 0], task="regression"), lr=1e-4)
+    loss_ax, score_ax = Figure().subplots(1, 2)
+    panels, run = plots.RunPanels(recipe), recipe.train()
+    panels.loss(loss_ax, (0, 1))
+    panels.score(score_ax)
+    assert f"R²: training {run.train_r2:.2f}" in panels.update(run)
+    assert loss_ax.get_ylim()[1] == pytest.approx(recipe.data.train.y.var(), rel=0.05)
+    assert score_ax.get_title() == "R²" and shown(score_ax)["validation"] == run.history.val_r2
 
 
 def test_a_race_names_its_runs_and_blanks_those_that_have_not_started(ax):
@@ -54,6 +66,8 @@ def test_update_ratios_follow_the_depth(ax, depth, layers):
     panels, run = plots.RunPanels(recipe), recipe.train()
     panels.update_ratios(ax)
     panels.update(run)
+    plots.legend_below(ax.figure)
+    assert ax.figure.legends[0].get_window_extent().width <= ax.figure.bbox.width
     ratios = run.history.update_ratio
     np.testing.assert_equal(shown(ax), {f"layer {n}": ratios[f"linear{n}.W"] for n in layers})
 

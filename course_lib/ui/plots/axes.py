@@ -1,13 +1,15 @@
 """Ticks, guides and legends."""
 
+import math
 from collections.abc import Sequence
+from itertools import count
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, PercentFormatter
 
-from course_lib.ui import theme
+from course_lib.ui import lettering, theme
 
 
 def guide(ax: Axes, level: float, label: str = "") -> None:
@@ -36,13 +38,19 @@ def share_axis(ax: Axes, top: float = 1.0, **settings: Any) -> None:
 
 
 def legend_below(figure: Figure, columns: int = 8) -> None:
-    """One legend for all panels, under them and so clear of the data."""
+    """One legend for all panels, under them and so clear of the data. It wraps to fit."""
     entries: dict[str, Any] = {}
     for ax in figure.axes:
         handles, labels = ax.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))
     below: Any = "outside lower center"
-    legend = figure.legend(entries.values(), entries, loc=below, ncols=columns)
+    for rows in count(1):
+        across = min(columns, math.ceil(len(entries) / rows)) or 1
+        legend = figure.legend(entries.values(), entries, loc=below, ncols=across)
+        lettering.proofread(legend.get_texts())
+        if across == 1 or legend.get_window_extent().width <= figure.bbox.width:
+            break
+        legend.remove()
     for handle in legend.legend_handles:
         if handle is not None:
             handle.set_animated(False)

@@ -15,11 +15,11 @@ def score_text(dataset: Dataset, score: float) -> str:
 
 
 def val_score(run: Run) -> str:
-    return score_text(run.dataset, run.val_accuracy)
+    return score_text(run.dataset, run.val_score)
 
 
 def scores(run: Run) -> str:
-    name, train = score_name(run.dataset).capitalize(), score_text(run.dataset, run.train_accuracy)
+    name, train = score_name(run.dataset).capitalize(), score_text(run.dataset, run.train_score)
     return f"{name}: training {train}, validation {val_score(run)}."
 
 

@@ -112,7 +112,7 @@ class RunPanels:
         if guessing is not None:
             guide(ax, scales.guessing_score(self.recipe), guessing)
         name = captions.score_name(self.recipe.dataset)
-        self._history(ax, "accuracy", name, split, mark, settings)
+        self._history(ax, "score", name, split, mark, settings)
 
     def update_ratios(self, ax: Axes, lowest: float = 1e-7, **settings: Any) -> None:
         """For one run, up to five layers from the first to the last. For a race, the first."""

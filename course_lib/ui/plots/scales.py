@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from course_lib.training import Recipe
@@ -11,8 +12,11 @@ Span = tuple[float, float]
 
 
 def guessing_loss(recipe: Recipe) -> float:
-    """The loss of a network that ignores its inputs: ln C, for C classes."""
-    return math.log(len(recipe.dataset.classes))
+    """The loss of equal odds for all C classes, which is usually ln C, or of the mean target."""
+    net, examples = recipe.new_network(), recipe.data.train
+    guess = 0 if recipe.dataset.classes else examples.y.mean(axis=0)
+    outputs = np.full((len(examples), net.outputs(examples.X[:1]).shape[1]), guess, float)
+    return net.score_outputs(outputs, examples.y)[0]
 
 
 def guessing_score(recipe: Recipe) -> float:
@@ -27,7 +31,8 @@ def step_axis(ax: Axes, recipe: Recipe, margin: float = 0.0) -> None:
 
 def loss_axis(ax: Axes, recipe: Recipe, span: Span) -> None:
     """`span` is in multiples of the loss of guessing. Unless it starts at 0, the scale is log."""
-    low, high = (float(f"{times * guessing_loss(recipe):.2g}") for times in span)
+    unit = abs(guessing_loss(recipe)) or 1
+    low, high = (float(f"{times * unit:.2g}") for times in span)
     ax.set(yscale="log" if low else "linear", ylim=(low, high))
     if low:
         log_ticks(ax, "y", round_numbers(low, high))
