@@ -29,7 +29,7 @@ BEFORE, INSTEAD, AFTER = -1, 0, 1
 
 
 class Place(NamedTuple):
-    index: int  # of a cell of the lesson
+    number: int  # of a cell of the lesson
     side: int
 
 
@@ -122,7 +122,7 @@ class Merge:
         answer.note, code = "", answer.cell.source
         if editions.answer_digest(code) in (answer.original.starter, editions.answer_digest("")):
             answer.original = None  # they only asked for a hint, so they get the new starter
-            given = self.lesson[index].source
+            given = self.lesson[index].source.splitlines()
             if calls := [call for call in editions.CALL.findall(code) if call.strip() not in given]:
                 answer.cell.source = "\n".join(calls)
                 self.places[answer] = Place(index, AFTER)
@@ -156,17 +156,16 @@ class Merge:
 
     def can_replace(self, own: Found, index: int) -> bool:
         """Whether the learner's cell sets every name that later cells take from the lesson's."""
-        taken = name_flow.names_needed(self.lesson[index + 1 :])
-        taken &= name_flow.names_set([self.lesson[index]])
+        taken = name_flow.handed_on([self.lesson[index]], self.lesson[index + 1 :])
         return taken <= name_flow.names_set([own.cell])
 
     def spoiled(self, own: Found, place: Place) -> set[str]:
-        return name_flow.spoiled(own.cell, self.lesson, place.index + (place.side == AFTER))
+        return name_flow.spoiled(own.cell, self.lesson, place.number + (place.side == AFTER))
 
     def harmless(self, own: Found, place: Place, allowed: set[str] | None = None) -> Place:
         """The first place from `place` on where the cell breaks none of the lesson's below it."""
         while self.spoiled(own, place) - (allowed or set()):
-            place = Place(place.index + (place.side == AFTER), AFTER)
+            place = Place(place.number + (place.side == AFTER), AFTER)
         return place
 
     def near(self, own: Found) -> Place:
@@ -201,7 +200,8 @@ class Merge:
                 if side == INSTEAD and not here:
                     cells.append(cell)
                 for own in here:
-                    cells += [with_free_id(each, ids) for each in self.preamble(own, cells)]
+                    preamble = self.preamble(own, cells, self.lesson[index + (side != BEFORE) :])
+                    cells += [with_free_id(each, ids) for each in preamble]
                     cells.append(
                         standing_for(cell, own.cell)
                         if side == INSTEAD
@@ -209,10 +209,14 @@ class Merge:
                     )
         return cells
 
-    def preamble(self, own: Found, above: list[NotebookNode]) -> Iterator[NotebookNode]:
+    def preamble(
+        self, own: Found, above: list[NotebookNode], below: list[NotebookNode]
+    ) -> Iterator[NotebookNode]:
         """What the cell needs and the lesson no longer defines, and then its note."""
         earlier = [each.cell for each in self.found[: self.found.index(own)]]
-        if code := name_flow.lost_definitions(own.cell, earlier, name_flow.names_set(above)):
+        answers = {original.variable for original in self.originals}
+        known = name_flow.names_set(above) - (name_flow.reused(earlier, above, below) - answers)
+        if code := name_flow.lost_definitions(own.cell, earlier, known):
             yield new_code_cell(f"{BORROWED}\n{code}", id="borrowed")
         if own.note:
             yield new_markdown_cell(own.note, id="note")

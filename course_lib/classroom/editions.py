@@ -85,7 +85,7 @@ def recorded(lesson: str) -> list[Edition]:
 
 def record(lesson: str, notebook: NotebookNode) -> None:
     edition = Edition.of(lesson, notebook)
-    if all(earlier.built_from != edition.built_from for earlier in recorded(lesson)):
+    if edition not in recorded(lesson):
         line = json.dumps([edition.built_from, *(" ".join(cell).strip() for cell in edition.cells)])
         with (RECORD / f"{lesson}.jsonl").open("a", encoding="utf-8", newline="\n") as file:
             print(line, file=file)

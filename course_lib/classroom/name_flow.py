@@ -16,8 +16,14 @@ def code_of(cell: NotebookNode) -> list[Statement]:
     return parsed(cell.source) if cell.cell_type == "code" else []
 
 
+def makers(cells: Iterable[NotebookNode]) -> dict[str, Statement]:
+    """The last statement to set each name."""
+    every = (each for cell in cells for each in code_of(cell))
+    return {name: each for each in every for name in each.binds - {ANYTHING}}
+
+
 def names_set(cells: Iterable[NotebookNode]) -> set[str]:
-    return {name for cell in cells for each in code_of(cell) for name in each.binds} - {ANYTHING}
+    return set(makers(cells))
 
 
 def inputs(statement: Statement) -> frozenset[str]:
@@ -46,20 +52,40 @@ def form(statement: Statement) -> str:
     return ast.dump(tree)
 
 
-def spoiled(cell: NotebookNode, lesson: Sequence[NotebookNode], place: int) -> set[str]:
-    """The names that the lesson still needs and that `cell`, run before lesson[place], would
-    turn into something else. Giving one another value of the same form does no harm."""
-    makers = {name: each for c in lesson[:place] for each in code_of(c) for name in each.binds}
-    needed = names_needed(lesson[place:])
-    for name, maker in reversed(makers.items()):  # a function reads its names when it is called
+def handed_on(above: Sequence[NotebookNode], below: Sequence[NotebookNode]) -> set[str]:
+    """The names that the cells below take from those above."""
+    made, needed = makers(above), names_needed(below)
+    for name, maker in reversed(made.items()):  # a function reads its names when it is called
         if name in needed and isinstance(maker.node, ast.FunctionDef | ast.ClassDef):
             needed |= maker.reads
-    own = {name: each for each in code_of(cell) for name in each.binds if not each.is_import}
+    return needed & made.keys()
+
+
+def differing(one: Sequence[NotebookNode], other: Sequence[NotebookNode]) -> set[str]:
+    """The names that both set, to different kinds of thing. Another value is no difference."""
+    first, second = makers(one), makers(other)
     return {
         name
-        for name in (own.keys() & makers.keys() & needed) - {ANYTHING}
-        if form(own[name]) != form(makers[name])
+        for name in first.keys() & second.keys()
+        if not first[name].is_import and form(first[name]) != form(second[name])
     }
+
+
+def spoiled(cell: NotebookNode, lesson: Sequence[NotebookNode], place: int) -> set[str]:
+    """The names that `cell`, run before lesson[place], would spoil for the cells below."""
+    above, below = lesson[:place], lesson[place:]
+    return differing([cell], above) & handed_on(above, below)
+
+
+def reused(
+    earlier: Sequence[NotebookNode], above: Sequence[NotebookNode], below: Sequence[NotebookNode]
+) -> set[str]:
+    """The names that mean something else `above` than in `earlier`, and can safely change back."""
+    old, busy = makers(earlier), handed_on(above, below)
+    for maker in makers(above).values():  # a lab calls its functions whenever a slider moves
+        if isinstance(maker.node, ast.FunctionDef):
+            busy |= maker.reads
+    return {name for name in differing(earlier, above) if not old[name].binds & busy}
 
 
 def lost_definitions(cell: NotebookNode, earlier: Sequence[NotebookNode], known: set[str]) -> str:

@@ -100,7 +100,9 @@ class Update:
             yield
         except (OSError, ValueError) as error:
             self.tally["failed"] += 1
-            print(f"{path.name}: {result}. {error}")
+            denied = f"You need permission to read it, and to write in {self.folder}"
+            reason = denied if isinstance(error, PermissionError) else error
+            print(f"{path.name}: {result}. {reason}")
 
     def update(self, path: Path) -> str | None:
         """What became of the file, or None if it is not a copy of a lesson."""

@@ -107,6 +107,13 @@ def test_untouched_starter_code_becomes_the_new_starter(updated, pieces, expecte
     assert updated({STARTER: pieces}, *changed(STARTER=[NEW_STARTER])) == changed(STARTER=expected)
 
 
+def test_a_request_for_a_hint_is_kept_though_the_new_starter_mentions_it(updated):
+    hint = "exercises.twice.hint()"
+    new = f"{STARTER}  # stuck? {hint}"
+    work = {STARTER: [STARTER.replace(CHECK, hint)]}
+    assert updated(work, *changed(STARTER=[new])) == changed(STARTER=[new, hint])
+
+
 def test_an_answer_stays_beside_a_starter_that_supplies_more(updated):
     richer = f"base = 5\n{STARTER}"
     texts = updated({STARTER: [ANSWER]}, *changed(STARTER=[richer, "later = double(base)"]))
@@ -177,6 +184,11 @@ def test_what_the_learners_cells_need_is_brought_along(updated):
     assert "print" not in borrowed
 
 
+def test_a_name_that_the_lesson_has_reused_gets_its_old_meaning_back(updated):
+    new = changed(SETUP=["width, depth = 'wide', 'deep'"], LAB=["print('the size is', width)"])
+    assert run_all(updated({LAB: [LAB, "more = size + 1"]}, *new))["more"] == 7
+
+
 def test_a_later_update_carries_it_all_again_with_one_note_to_a_cell(updated):
     setup, lab = SETUP.replace("-3", "-9"), f"{LAB}  # mine"
     work = {SETUP: [setup], LAB: [lab], STARTER: [ANSWER], END: [END, "My summary."]}
@@ -228,7 +240,7 @@ def apply(changes, cells, author):
 
 @settings(max_examples=60, derandomize=True, database=None, deadline=None)
 @given(rounds=st.lists(st.tuples(CHANGES, CHANGES, st.booleans()), min_size=1, max_size=2))
-def test_nothing_that_was_typed_is_lost_or_reordered_within_a_cell(tmp_path_factory, rounds):
+def test_nothing_that_was_typed_is_lost_and_the_lesson_is_whole(tmp_path_factory, rounds):
     with pytest.MonkeyPatch.context() as patch:
         desk = Desk(tmp_path_factory.mktemp("desk"), patch)
         edition = desk.publish(lesson(*LONG))
@@ -248,7 +260,7 @@ def test_nothing_that_was_typed_is_lost_or_reordered_within_a_cell(tmp_path_fact
                 return
 
             texts = desk.texts()
-            typed = [tidy(each.source) for each in copy.cells if "learner" in each.source]
+            typed = [tidy(each.source) for each in copy.cells if is_typed(each.source)]
             assert sorted(typed) == sorted(text for text in texts if is_typed(text))
             copy = desk.read()
             ids = {each.id for each in edition.cells}

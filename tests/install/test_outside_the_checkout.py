@@ -1,5 +1,7 @@
 """Install from a wheel and from a git URL, then work in an awkward folder and locale."""
 
+import json
+import lzma
 import os
 import subprocess
 import sys
@@ -49,6 +51,13 @@ def test_install_copy_and_run(tmp_path, route):
     run(command, "copy", folder)
     assert len(list(folder.glob("*.ipynb"))) == len(SOURCES)
     assert b"Kept your 01_activations.ipynb" in run(command, "copy", folder)
+    released = json.loads(lzma.decompress((ROOT / "tests/released/notebooks.json.xz").read_bytes()))
+    old, mine = released["3c4dd54"]["05_optimizers"], folder / "优化.ipynb"
+    old["cells"][-1]["source"] += " 我的笔记"
+    mine.write_text(json.dumps(old), encoding="utf-8")
+    assert b"updated, keeping 1 edited cell" in run(command, "update", folder)
+    assert "我的笔记" in mine.read_text(encoding="utf-8")
+    assert json.loads((folder / "before_update" / mine.name).read_bytes()) == old
     run(command, "assignment", "04", folder)
     assert (folder / "source" / "04_babysitting" / "04_babysitting.ipynb").exists()
     run("-c", RUN_OFFLINE, cwd=folder)

@@ -93,7 +93,7 @@ def test_answers_take_the_starters_places_and_every_added_cell_is_kept(desk, nam
 @pytest.mark.parametrize("name", RELEASED[FIRST])
 @pytest.mark.parametrize("tinkered", [False, True], ids=["answered", "tinkered"])
 def test_run_all_works_and_each_typed_answer_passes(desk, name, tinkered, monkeypatch):
-    """One who tinkers has edited every other code cell, and has added a cell that reads a name."""
+    """One who tinkers has edited every other code cell, and has added one that reads every name."""
     copy = answered(name)
     answers = {cell.source for cell in copy.cells if is_exercise(cell)}
     if tinkered:
