@@ -7,75 +7,79 @@ import numpy as np
 import pytest
 
 from course_lib import data, finish, nn, optim, train
-from course_lib.lessons.babysitting import exercises, experiments
+from course_lib.lessons.babysitting import exercises, experiments, recipes
 
 LN_10 = math.log(10)
 
 
 @pytest.fixture(scope="module")
-def dashboard(fashion14, seed):
+def base(fashion14, seed):
+    return recipes.base(fashion14).but(seed=seed)
+
+
+@pytest.fixture(scope="module")
+def dashboard(base):
     @cache
     def run(lr, momentum=0.9, should_stop=None):
-        dataset = fashion14.subset(val=experiments.LAB_VAL)
-        return finish(experiments.dashboard_run(dataset, lr, momentum, 0, should_stop, seed))
+        return finish(experiments.watched(base.but(lr=lr, momentum=momentum), should_stop))
 
     return run
 
 
 @pytest.fixture(scope="module")
 def gap(fashion28, seed):
-    return cache(lambda n, l2: finish(experiments.gap_run(fashion28, n, 0.01, 0.9, l2, seed)))
+    recipe = recipes.gap(fashion28).but(seed=seed)
+    return cache(lambda n, l2: recipe.but(train_size=n, l2=l2).train())
 
 
 def hidden_ratios(run):
     return np.array([np.nanmedian(run.history.update_ratio[f"linear{i}.W"]) for i in (1, 2)])
 
 
-def first_loss(dataset, seed, **options):
-    net = experiments.make_net(dataset, seed, **options)
-    return net.loss_and_grad(dataset.train.X[:500], dataset.train.y[:500])[0]
+def first_loss(recipe):
+    examples = recipe.dataset.train
+    return recipe.new_network().loss_and_grad(examples.X[:500], examples.y[:500])[0]
 
 
-def test_three_runs_finish_at_chance_and_the_checks_tell_them_apart(fashion14, seed):
-    runs = {name: train(*experiments.mystery(name, fashion14, seed), seed=seed) for name in "ABC"}
-    healthy = train(experiments.make_net(fashion14, seed), fashion14, optim.Momentum(0.03))
+def test_three_runs_finish_at_chance_and_the_checks_tell_them_apart(base, seed):
+    runs = {name: train(*experiments.mystery(name, base, seed), seed=seed) for name in "ABC"}
+    healthy = train(base.new_network(), base.dataset, optim.Momentum(0.03))
     assert healthy.val_accuracy > 0.8
     assert all(run.status == "finished" and run.val_accuracy < 0.18 for run in runs.values())
     assert [name for name, run in runs.items() if run.losses[0] > 100] == ["C"]
     assert [name for name, run in runs.items() if hidden_ratios(run)[0] < 5e-8] == ["B"]
     for name in "ABC":
-        twenty = experiments.overfit_twenty(experiments.mystery(name, fashion14, seed), seed)
+        twenty = experiments.overfit_twenty(experiments.mystery(name, base, seed), seed)
         assert (twenty.train_accuracy == 1) == (name != "B")
 
 
-def test_the_first_loss_and_what_raises_it(fashion14, seed):
-    usual = first_loss(fashion14, seed)
+def test_the_first_loss_and_what_raises_it(base):
+    usual = first_loss(base)
     assert usual == pytest.approx(LN_10, abs=0.06)
-    assert first_loss(fashion14, seed, l2=0.001) > usual + 0.2
-    assert usual + 0.2 < first_loss(fashion14, seed, output_scale=1)
-    assert first_loss(fashion14, seed, output_scale=3) > 2 * LN_10
-    assert first_loss(data.fashion_mnist(14, raw=True), seed) > 10
+    assert first_loss(base.but(l2=0.001)) > usual + 0.2
+    assert usual + 0.2 < first_loss(base.but(output_scale=1))
+    assert first_loss(base.but(output_scale=3)) > 2 * LN_10
+    assert first_loss(base.but(dataset=data.fashion_mnist(14, raw=True))) > 10
 
 
-def test_twenty_examples_are_memorised_whatever_their_labels(fashion14, seed):
-    tiny = fashion14.subset(train=20, seed=seed)
+def test_twenty_examples_are_memorised_whatever_their_labels(base, seed):
+    tiny = base.dataset.subset(train=20, seed=seed)
     true, random = (
-        train(experiments.make_net(tiny, seed), examples, optim.Momentum(0.03), steps=60)
+        base.but(dataset=examples, lr=0.03, steps=60).train()
         for examples in (tiny, experiments.shuffle_labels(tiny, seed))
     )
     assert true.train_accuracy == random.train_accuracy == 1
     assert true.val_accuracy > 0.4 and random.val_accuracy < 0.25
 
 
-def test_twenty_examples_are_memorised_though_no_gradient_reaches_the_hidden_layers(
-    fashion14, seed
-):
+def test_twenty_examples_are_memorised_though_no_gradient_reaches_the_hidden_layers(base, seed):
     def blocked_relu(x):
         return np.maximum(x, 0), np.zeros_like
 
-    net = experiments.make_net(fashion14, seed, activation=blocked_relu)
+    net = base.but(activation=blocked_relu).new_network()
     before = net.tensors["linear1.W"].copy()
-    run = experiments.overfit_twenty(experiments.Setup(net, fashion14, optim.Momentum(0.03)), seed)
+    setup = experiments.Setup(net, base.dataset, optim.Momentum(0.03))
+    run = experiments.overfit_twenty(setup, seed)
     assert run.train_accuracy == 1 and np.array_equal(net.tensors["linear1.W"], before)
 
 
@@ -140,8 +144,15 @@ def test_l2_cures_overconfidence_and_data_raises_accuracy(gap):
     assert crushed.train_accuracy < 0.8 and crushed.val_loss - crushed.train_loss < 0.15
 
 
-def test_l2_wipes_out_the_initial_noise(gap, seed):
-    start = nn.mlp([784, 64, 10], seed=seed).tensors["linear1.W"].ravel()
+def test_a_wider_network_memorises_too_and_overfits_a_little_less(gap, fashion28, seed):
+    usual = gap(500, 0)
+    wide = recipes.gap(fashion28).but(hidden=[256], eval_every=1500, seed=seed).train()
+    assert usual.train_accuracy == wide.train_accuracy == 1
+    assert 0.8 * usual.val_loss < wide.val_loss < usual.val_loss
+
+
+def test_l2_wipes_out_the_initial_noise(gap):
+    start = gap(500, 0).first_net.tensors["linear1.W"].ravel()
     plain, penalised = (gap(500, l2).net.tensors["linear1.W"].ravel() for l2 in (0, 0.03))
     assert np.corrcoef(start, plain)[0, 1] > 0.9 and np.corrcoef(start, penalised)[0, 1] < 0.3
 

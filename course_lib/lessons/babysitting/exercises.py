@@ -2,16 +2,14 @@
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from course_lib import data, finish, nn, ui
+from course_lib import nn, ui
 from course_lib.checks import Array
-from course_lib.lessons.babysitting import experiments, mistakes, signs
-from course_lib.lessons.babysitting.experiments import GAP_STEPS
-from course_lib.ui import Move, Verdict
+from course_lib.lessons.babysitting import mistakes, recipes, signs
+from course_lib.ui import Move
 from course_lib.ui.exercises.behaviour import Case
 
 
@@ -158,57 +156,51 @@ MEMORISED = 0.25  # a run with a training loss below this has fitted its picture
 SOUND_RATE = {"lr": 0.01, "momentum": 0.9}
 
 
-@lru_cache(maxsize=32)
-def final_losses(lr: float, momentum: float, l2: float, seed: int) -> tuple[float, float]:
-    """The training and validation loss of the lab's run on 500 pictures; inf if it diverges."""
-    steps = experiments.gap_run(data.fashion_mnist(), 500, lr, momentum, l2, seed, GAP_STEPS)
-    run = finish(steps)
-    return (math.inf, math.inf) if run.status == "diverged" else (run.train_loss, run.val_loss)
-
-
 def effective_rate(lr: float, momentum: float) -> float:
     return lr / (1 - momentum)
 
 
-def judge_gap(answer: dict[str, float], seed: int) -> Verdict:
-    lr, momentum, l2 = answer["lr"], answer["momentum"], answer["l2"]
-    train_loss, val_loss = final_losses(lr, momentum, l2, seed)
-    if val_loss == math.inf:
-        moves = [Move("lower", "lr")]
-        return Verdict("wrong", "The loss blew up.", mistake="it diverged", moves=moves)
-    reached = f"The losses end at {train_loss:.2f} (training), {val_loss:.3f} (validation)."
-    is_slow = effective_rate(lr, momentum) < effective_rate(**SOUND_RATE)
-    if val_loss <= TARGET_LOSS and l2 < 0.005 and is_slow:
-        why = "You did it by training so slowly that the run ends before it overfits, which is "
-        return Verdict("passed", f"{reached} {why}called early stopping. Can L2 do better still?")
-    if val_loss <= TARGET_LOSS:
-        return Verdict("passed", f"{reached} {close_the_gap.lesson}")
+def is_slow(attempt: ui.Attempt) -> bool:
+    return effective_rate(attempt["lr"], attempt["momentum"]) < effective_rate(**SOUND_RATE)
 
-    def wrong(mistake: str, why: str, move: Move) -> Verdict:
-        return Verdict("wrong", f"{reached} {why}", mistake=mistake, moves=[move])
 
-    if train_loss < MEMORISED:
-        return wrong("overfitting", "It is memorising its 500 pictures.", Move("raise", "l2"))
+def early_stopping_remark(attempt: ui.Attempt) -> str | None:
+    if attempt["l2"] < 0.005 and is_slow(attempt):
+        return (
+            "You did it by training so slowly that the run ends before it overfits, which is "
+            "called early stopping. Can L2 do better still?"
+        )
+    return None
+
+
+def gap_advice(attempt: ui.Attempt) -> ui.Advice:
+    if attempt.result.train_loss < MEMORISED:
+        return "overfitting", "It is memorising its 500 pictures.", Move("raise", "l2")
     # It has not fitted its pictures. Is that the penalty's doing, or the steps'?
-    sound_train, sound_val = final_losses(*SOUND_RATE.values(), l2, seed)
-    if sound_train >= MEMORISED and sound_val > TARGET_LOSS:
+    sound = attempt.again(**SOUND_RATE)
+    if sound.status == "diverged" or (
+        sound.train_loss >= MEMORISED and sound.val_loss > TARGET_LOSS
+    ):
         why = "With this penalty it underfits even at a rate that suits the network."
-        return wrong("the penalty is too strong", why, Move("lower", "l2"))
-    if momentum > 0.99:
+        return "the penalty is too strong", why, Move("lower", "l2")
+    if attempt["momentum"] > 0.99:
         why = "At this momentum the steps take hundreds of batches to change course."
-        return wrong("too much momentum", why, Move("lower", "momentum"))
+        return "too much momentum", why, Move("lower", "momentum")
     why = (
-        f"With {'longer' if is_slow else 'shorter'} steps and the same penalty, they end at "
-        f"{sound_train:.2f} and {sound_val:.3f}."
+        f"steps and the same penalty, they end at {sound.train_loss:.2f} and {sound.val_loss:.3f}."
     )
-    if is_slow:
-        return wrong("not trained yet", why, Move("raise", "lr"))
-    return wrong("the steps are too long", why, Move("lower", "lr"))
+    if is_slow(attempt):
+        return "not trained yet", f"With longer {why}", Move("raise", "lr")
+    return "the steps are too long", f"With shorter {why}", Move("lower", "lr")
 
 
-close_the_gap = ui.TargetExercise(
+close_the_gap = ui.TuningExercise(
     reference={**SOUND_RATE, "l2": 0.03},
-    judge=judge_gap,
+    trial=ui.trial_of(recipes.gap),
+    target=lambda run: run.val_loss <= TARGET_LOSS,
+    reached=ui.plots.final_losses,
+    advice=gap_advice,
+    remark=early_stopping_remark,
     hints=[
         "Change one thing at a time. Start with L2, in jumps of a factor of three.",
         "The best strength is the one just before the training accuracy begins to suffer badly.",
