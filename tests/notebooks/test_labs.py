@@ -1,12 +1,17 @@
 """Run each lesson as a learner who solves every exercise, then work every control of every lab."""
 
+import importlib
+import inspect
+from contextlib import suppress
+
 import matplotlib
 import numpy as np
 import pytest
 
-from course_lib import ui
+from course_lib import Recipe, ui
 from course_lib.ui.labs.panel import Panel
 from scripts.build_notebooks import SOURCES
+from tests.notebooks import recipes
 from tests.notebooks.learner import picture, run_lesson
 
 
@@ -36,23 +41,64 @@ def drive(lab):
 
 
 def test_starter_code_counts_as_not_attempted(lesson):
-    _, verdicts = lesson
-    assert {verdict.status for verdict in verdicts} == {"not attempted"}
+    assert {verdict.status for verdict in lesson.verdicts} == {"not attempted"}
 
 
 def test_later_cells_do_not_change_earlier_labs(lesson):
-    labs, _ = lesson
-    for lab, when_made in labs:
+    for lab, when_made in lesson.labs:
         lab.reset()
         assert not differ(picture(lab), when_made), lab
 
 
 def test_every_control_changes_the_picture_and_nothing_raises(lesson):
-    labs, _ = lesson
-    assert len(labs) >= 2
-    for lab, _ in labs:
+    assert len(lesson.labs) >= 2
+    for lab, _ in lesson.labs:
         assert lab.alt != lab.title, f"{lab} has no alt text"
         drive(lab)
+
+
+def test_the_recipes_in_the_cells_are_those_of_the_exercises_and_claims(lesson):
+    if not lesson.recipes:
+        return  # the next test sees to it that such a lesson has no lab that trains
+    module = importlib.import_module(f"course_lib.lessons.{lesson.topic}.recipes")
+    functions = {
+        name: function
+        for name, function in inspect.getmembers(module, inspect.isfunction)
+        if inspect.signature(function).return_annotation is Recipe
+        and function.__module__ == module.__name__
+    }
+    assert lesson.recipes.keys() == functions.keys()
+    for name, recipe in lesson.recipes.items():
+        assert not recipes.differences(recipe, functions[name]()), name
+
+
+def labs_with_recipes(lesson):
+    """The clinic's labs are left out, since a case's recipe is the answer to its exercise."""
+    return [] if lesson.topic == "clinic" else lesson.training_labs
+
+
+def test_a_lab_that_trains_follows_a_recipe_from_a_cell(lesson):
+    for lab, code in labs_with_recipes(lesson):
+        assert recipes.names_in(code) & lesson.recipes.keys(), f"{lab} is given no recipe"
+        lab.reset()
+        usual, limits = picture(lab), recipes.step_limits(lab)
+        with recipes.lab_after(recipes.larger_and_shorter, code, lesson) as changed:
+            assert differ(changed.pixels(), usual), f"{lab} ignores its recipe"
+            pairs = zip(recipes.step_limits(changed), limits, strict=True)
+            assert all(new < old for new, old in pairs), f"{lab}: an axis ignores the steps"
+            if recipes.THOROUGH:
+                drive(changed)
+
+
+@pytest.mark.parametrize("change", recipes.CHANGES)
+def test_a_lab_serves_a_changed_recipe_or_says_what_it_needs(lesson, change):
+    for _, code in labs_with_recipes(lesson):
+        with (
+            suppress(ui.needs.UnsuitableRecipe),
+            recipes.lab_after(recipes.briefly(recipes.CHANGES[change]), code, lesson) as changed,
+        ):
+            if recipes.THOROUGH:
+                drive(changed)
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def test_a_lesson_and_its_labs_run_in_colour(source, in_colour, monkeypatch):
     monkeypatch.setattr(data, "fashion_mnist", load)
     monkeypatch.setenv("COURSE_LIB_DENSITY", "0.5")
     with matplotlib.rc_context():
-        labs, _ = run_lesson(source, monkeypatch)
+        labs = run_lesson(source, monkeypatch).labs
     for lab, _ in labs:
         for name, control in lab.controls.items():
             for value in control.values[0], control.values[-1]:
