@@ -1,0 +1,16 @@
+"""The Python examples in each released page of the docs run. Add to examples.json; never edit."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+PAGES = json.loads((Path(__file__).parent / "examples.json").read_bytes())
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_they_run_in_order(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namespace = {}
+    for example in PAGES[page]:
+        exec(example, namespace)
