@@ -4,12 +4,14 @@ import math
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from course_lib.checks import Array, require_count, require_finite, require_range
 from course_lib.optim import Optimizer
+from course_lib.optim.base import Setting
 
 Pair = tuple[float, float]
 FAR_AWAY = 1e3  # a path that leaves the view by this many view-widths has diverged
@@ -85,6 +87,16 @@ def walk(
             optimizer.step(x, np.array(landscape.grad(x[0], x[1])))
             points.append(x.copy())
     return np.array(points)
+
+
+def stability_limit(curvature: Setting, momentum: Setting = 0.0, nesterov: bool = False) -> Any:
+    """The learning rate above which descent diverges along a direction of this curvature.
+
+    It is 2 (1 + momentum) / curvature, and 1 + 2 momentum times lower for Nesterov's rule. Only
+    rate times curvature counts, so given a rate, this returns the highest stable curvature.
+    """
+    limit = 2 * (1 + momentum) / curvature
+    return limit / (1 + 2 * momentum) if nesterov else limit
 
 
 def ravine(steepness: float = 50.0, angle: float = 0.0) -> Landscape:

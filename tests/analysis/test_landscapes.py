@@ -50,3 +50,21 @@ def test_a_grid_of_runs_equals_the_runs_one_by_one():
     for row, column in np.ndindex(2, 2):
         path = landscapes.descend(ravine, optim.Momentum(rates[column], momenta[row, 0]))
         assert grid[row, column] == pytest.approx(path.losses[-1])
+
+
+@pytest.mark.parametrize("rule", [optim.Momentum, optim.Nesterov])
+@given(curvature=st.floats(1, 1000), momentum=st.floats(0, 0.95))
+def test_swings_die_just_under_the_stability_limit_and_grow_just_over_it(rule, curvature, momentum):
+    limit = landscapes.stability_limit(curvature, momentum, nesterov=rule is optim.Nesterov)
+    optimizer, x = rule(limit * np.array([0.99, 1.01]), momentum), np.ones(2)
+    for _ in range(400):
+        optimizer.step(x, curvature * x)
+    assert abs(x[0]) < 0.01 and abs(x[1]) > 100
+
+
+def test_the_stability_limit_takes_arrays_and_turns_a_rate_into_a_curvature():
+    assert landscapes.stability_limit(50) == 0.04
+    momenta = np.array([0, 0.5])
+    rates = landscapes.stability_limit(50, momenta)
+    assert_allclose(rates, [0.04, 0.06])
+    assert_allclose(landscapes.stability_limit(rates, momenta), 50)
