@@ -94,6 +94,11 @@ class Recipe:
             vars(other)["data"] = self.data  # shared, to spare time and memory
         return other
 
+    def reseeded(self, seed: int) -> Recipe:
+        """The same examples, with other first weights and another order of batches."""
+        chosen = {"dataset": self.data, "train_size": None, "val_size": None, "wrong_labels": 0.0}
+        return self.but(**chosen, seed=seed)
+
     def has(self, name: str) -> bool:
         """Whether `but` can change this setting, to any effect."""
         if name in ("width", "depth"):

@@ -19,6 +19,12 @@ def run(code, namespace):
     exec(compile(code, name, "exec"), namespace)
 
 
+def cell_with(words, lesson):
+    """The first code cell that holds `words`, in the lesson with this number."""
+    cells = read_source(SOURCES[lesson - int(SOURCES[0].stem[:2])]).cells
+    return next(cell.source for cell in cells if cell.cell_type == "code" and words in cell.source)
+
+
 def check_in(cell):
     """The line that checks an answer. Its groups are the exercise's name and the answer's."""
     return re.search(r"^exercises\.(\w+)\.check\((\w+)\)", cell, re.MULTILINE)

@@ -99,3 +99,11 @@ def test_a_data_set_alone_stands_for_the_usual_recipe_on_it():
     assert as_recipe(spirals, small).dataset is spirals and as_recipe(None, small).dataset is MOONS
     with pytest.raises(TypeError, match="a Recipe or a data set, not str"):
         as_recipe("moons", small)
+
+
+def test_reseeding_changes_the_run_and_keeps_its_examples():
+    recipe = small(train_size=50, val_size=10, wrong_labels=0.2)
+    other = recipe.reseeded(1)
+    for ours, theirs in (recipe.data.train, other.data.train), (recipe.data.val, other.data.val):
+        assert np.array_equal(ours.X, theirs.X) and np.array_equal(ours.y, theirs.y)
+    assert recipe.reseeded(0).train().losses == recipe.train().losses != other.train().losses
