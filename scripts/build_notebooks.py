@@ -14,6 +14,7 @@ from markdown_it import MarkdownIt
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 
+from course_lib.classroom import editions
 from course_lib.classroom.tags import ROLES, TAGS, tags_of
 
 NOTEBOOKS = Path(__file__).parent.parent / "notebooks"
@@ -125,4 +126,5 @@ if __name__ == "__main__":
         parser.error(f"no lesson starts with {' or '.join(wanted)}")
     for source in chosen:
         build(source, built_path(source))
+        editions.record(source.stem, nbformat.read(built_path(source), as_version=4))
         print(f"built {built_path(source).name}")
