@@ -67,3 +67,8 @@ def test_a_lab_says_what_it_needs_and_the_advice_works():
     assert recipe.setting("lr") == 0.05
     with pytest.raises(ui.needs.UnsuitableRecipe, match="needs pictures"):
         ui.lab_recipe(None, usual, ui.needs.PLANE, ui.needs.WEIGHT_PICTURES)
+
+
+def test_a_lab_made_in_a_cell_can_state_its_needs():
+    with pytest.raises(ui.needs.UnsuitableRecipe, match="This lab needs pictures"):
+        ui.RecipeLab("", usual(), {}, blank, needs=[ui.needs.PLANE, ui.needs.PICTURES])

@@ -90,3 +90,9 @@ def test_a_diverged_runs_caption_quotes_no_figures():
 def test_a_log_axis_gets_a_few_ticks_within_its_range(low, times):
     ticks = round_numbers(low, low * times)
     assert 2 <= len(ticks) <= 7 and low <= min(ticks) and max(ticks) <= low * times
+
+
+def test_a_race_can_word_its_own_caption():
+    panels, wording = plots.RunPanels(RECIPE, ["a"]), {"heading": "Seed", "figures": lambda _: "0"}
+    assert panels.update([RECIPE.train()], **wording) == "Step 30 of 30. Seed: a 0."
+    assert panels.update([], **wording) == "Ready."

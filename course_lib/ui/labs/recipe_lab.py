@@ -1,7 +1,7 @@
 """A lab that trains a recipe, with controls that start from it."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from course_lib.data import Dataset
@@ -30,10 +30,14 @@ def lab_recipe(
     recipe = as_recipe(given, usual)
     if changes := {name: value for name, value in changes.items() if value is not None}:
         recipe = recipe.but(**changes)
+    require_met(needs, recipe)
+    return recipe
+
+
+def require_met(needs: Iterable[Need], recipe: Recipe) -> None:
     for need in needs:
         if not need.test(recipe):
             raise UnsuitableRecipe(f"This lab needs {need.words}. It was given {recipe}")
-    return recipe
 
 
 class RecipeLab(Lab):
@@ -42,7 +46,8 @@ class RecipeLab(Lab):
     A control that `compute` or `picture` names as a parameter goes to that function, as in any
     lab. Every other is a setting for `Recipe.but`: it starts at the recipe's value, and is left
     out if the recipe has no use for it. Sliders for `lr` and `momentum` come last, unless
-    `controls` has its own, or None, under those names.
+    `controls` has its own, or None, under those names. A recipe that fails one of `needs` is
+    refused.
     """
 
     def __init__(
@@ -52,8 +57,11 @@ class RecipeLab(Lab):
         controls: Mapping[str, Control | None],
         picture: Callable[..., Update],
         compute: Callable[..., Any] = Recipe.train_steps,
+        *,
+        needs: Iterable[Need] = (),
         **options: Any,
     ) -> None:
+        require_met(needs, recipe)
         self.recipe = recipe
         asked = list(inspect.signature(compute).parameters)[1:]
         own = {*asked, *inspect.signature(picture).parameters}

@@ -44,8 +44,11 @@ class RunPanels:
         self._curves: list[tuple[int, Curve, Draw]] = []  # each with its run's place in the race
         self._pictures: list[Callable[[Run], None]] = []
 
-    def update(self, result: Run | Iterable[Run] | Mapping[Any, Run]) -> str:
-        """Show a run, or those of a race that have started, and return the usual caption."""
+    def update(self, result: Run | Iterable[Run] | Mapping[Any, Run], **wording: Any) -> str:
+        """Show a run, or those of a race that have started, and return the usual caption.
+
+        A race's `wording` is the `heading` and `figures` of `race_caption`.
+        """
         if isinstance(result, Mapping):
             result = result.values()
         runs = [result] if isinstance(result, Run) else list(result)
@@ -59,7 +62,7 @@ class RunPanels:
         for show in self._pictures:
             show(runs[0])
         if self._racers:
-            return captions.race_caption(dict(zip(self._racers, runs, strict=False)))
+            return captions.race_caption(dict(zip(self._racers, runs, strict=False)), **wording)
         return captions.caption(runs[0], captions.scores(runs[0]))
 
     def batch_loss(
