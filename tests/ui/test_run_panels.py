@@ -80,6 +80,12 @@ def test_a_narrow_layer_shows_the_units_that_it_has(ax, fashion14):
     assert ax.get_title() == "Weights of 3 hidden units" and ax.get_box_aspect() == 1 / 3
 
 
+@pytest.mark.parametrize("one_scale", [False, True])
+def test_the_key_names_grey_where_zero_is_grey(ax, fashion14, one_scale):
+    plots.RunPanels(RECIPE.but(dataset=fashion14)).weights(ax, one_scale=one_scale)
+    assert ax.get_xlabel() == "red positive, blue negative" + ", grey zero" * one_scale
+
+
 def test_a_diverged_runs_caption_quotes_no_figures():
     run = RECIPE.but(lr=1e4).train()
     assert plots.caption(run, "Figures.") == plots.progress(run)

@@ -142,7 +142,8 @@ class RunPanels:
         count = min(most, first_weights(self.recipe.new_network().weights).shape[1])
         columns = min(columns, count)
         title = f"Weights of {count} {'hidden' if self.recipe.hidden else 'output'} units"
-        key = "red positive, blue negative" if len(shape) == 2 else ""
+        signs = "red positive, blue negative" if len(shape) == 2 else ""
+        key = ", ".join(filter(None, [signs, "grey zero" if one_scale else ""]))
         sheet = tile_panel(ax, math.ceil(count / columns), columns, title, key)
 
         def show(run: Run) -> None:
