@@ -1,39 +1,46 @@
 """Each test backs a sentence of lesson 09."""
 
-from functools import cache, partial
+import re
+from functools import cache
 
 import numpy as np
 import pytest
 
-from course_lib.lessons.hyperparameters import experiments
-from course_lib.lessons.hyperparameters.experiments import typical_accuracy
-from course_lib.search import LogUniform, Uniform, coarse_to_fine, search
+from course_lib import optim
+from course_lib.lessons.hyperparameters import experiments, recipes
+from course_lib.lessons.hyperparameters.experiments import trial_score, typical_accuracy
+from tests.lessons.cells import cell_with, run
 
 WIDE_LR, WIDE_L2, GOOD_LR, GOOD_L2 = (1e-5, 10), (1e-6, 1), (0.01, 0.2), (1e-6, 0.01)
 
 
 @pytest.fixture(scope="module")
-def quick(fashion14):
-    return fashion14.subset(val=experiments.LAB_VAL)
+def short(fashion14, seed):
+    return recipes.short(fashion14).reseeded(seed)
 
 
 @pytest.fixture(scope="module")
-def build(quick, seed):
-    return partial(experiments.build, quick, seed=seed)
+def notebook(short):
+    """The lesson's names, once its opening search has run on this seed."""
+    names = {"short": short}
+    run(cell_with("import", 9).replace("ui.use_theme()", ""), names)
+    run(cell_with("opening =", 9), names)
+    return names
 
 
 @pytest.fixture(scope="module")
-def lab_search(quick):
+def lab_search(fashion14):
     @cache
-    def run(seed, lr, l2, steps=100):
-        return list(experiments.budget_search(quick, lr, l2, steps, seed=seed))[-1]
+    def search(seed, lr, l2, steps=100):
+        recipe = recipes.short(fashion14).reseeded(seed).but(steps=steps)
+        return list(experiments.random_search(recipe, lr, l2, 3200 // steps))[-1]
 
-    return run
+    return search
 
 
 @pytest.fixture(scope="module")
-def score_map(quick, seed):
-    return experiments.ScoreMap.measure(quick, seed)
+def score_map(short):
+    return experiments.score_map(short)
 
 
 def scores(results, name, low, high):
@@ -42,10 +49,8 @@ def scores(results, name, low, high):
     return np.array([trial.val_accuracy or 0 for trial in trials])
 
 
-def test_a_uniform_search_loses_to_one_guess(quick, build, seed):
-    space = {"lr": Uniform(*WIDE_LR), "l2": Uniform(*WIDE_L2)}
-    results = search(build, quick, space, 20, 100, seed=seed)
-    guess = experiments.short_trial(quick, seed, lr=0.03)
+def test_a_uniform_search_loses_to_one_guess(short, notebook):
+    results, guess = notebook["opening"], short.train()
     assert len(results.ranked) < 10
     assert all(trial.settings["lr"] < 1 for trial in results.ranked)
     assert max((t.val_accuracy for t in results.ranked), default=0) < guess.val_accuracy - 0.1
@@ -59,7 +64,7 @@ def test_the_share_of_good_draws(seed):
 
 
 def test_on_the_map_the_rate_matters_and_the_penalty_hardly_does(score_map):
-    usable = score_map.accuracy[:, experiments.MAP_RATES < 0.11]
+    usable = score_map[:, experiments.MAP_RATES < 0.11]
     assert np.ptp(usable, axis=0).max() < 0.05 and np.ptp(usable, axis=1).min() > 0.5
 
 
@@ -75,10 +80,10 @@ def test_a_well_placed_or_dense_grid_ties(score_map, seed, lowest, trials):
     assert abs(random.best.mean() - grid.best) < 0.015
 
 
-def test_the_map_predicts_real_trials(quick, score_map, seed):
+def test_the_map_predicts_real_trials(short, score_map):
     for lr, l2 in (4e-4, 3e-3), (0.007, 1e-5), (0.04, 5e-4):
-        real = experiments.short_trial(quick, seed, lr=lr, l2=l2).val_accuracy
-        assert score_map.at(lr, l2) == pytest.approx(real, abs=0.015)
+        real = trial_score(short, lr=lr, l2=l2)
+        assert experiments.read_map(score_map, lr, l2) == pytest.approx(real, abs=0.015)
 
 
 def test_the_wide_search_peaks_near_a_tenth_before_a_cliff(lab_search, seed):
@@ -114,38 +119,43 @@ def test_winners_agree_on_the_rate_better_than_on_the_penalty(lab_search):
     assert lr < 1 and l2 > 1.3
 
 
-def test_faint_pictures_need_about_ten_times_the_rate(quick, seed):
-    usual, tenfold = (
-        experiments.short_trial(experiments.faint(quick), seed, lr=lr) for lr in (0.06, 0.6)
-    )
-    assert tenfold.val_accuracy > usual.val_accuracy + 0.05
+def test_adam_peaks_at_a_lower_rate_and_about_as_high(short, lab_search, seed):
+    *_, adam = experiments.random_search(short.but(optimizer=optim.Adam()), WIDE_LR, WIDE_L2)
+    usual = lab_search(seed, WIDE_LR, WIDE_L2).best
+    assert 0.003 < adam.best.settings["lr"] < min(0.03, usual.settings["lr"] / 3)
+    assert adam.best.val_accuracy == pytest.approx(usual.val_accuracy, abs=0.02)
 
 
-def test_abandoned_trials_would_not_have_won(quick, build, seed):
-    space = {"lr": LogUniform(*WIDE_LR), "l2": LogUniform(*WIDE_L2)}
-    results = search(build, quick, space, 20, 100, seed=seed)
+def test_faint_pictures_need_about_ten_times_the_rate(short):
+    faint = short.but(dataset=experiments.faint(short.dataset))
+    assert trial_score(faint, lr=0.6) > trial_score(faint, lr=0.06) + 0.05
+
+
+def test_abandoned_trials_would_not_have_won(notebook, capsys):
+    run(cell_with("would have scored", 9), notebook)
+    results = notebook["results"]
     abandoned = [trial for trial in results.trials if trial.status != "finished"]
     assert np.median([trial.steps for trial in abandoned]) < 40
-    for trial in abandoned:
-        run = experiments.run_to_end(quick, 100, seed, **trial.settings)
-        assert run.val_accuracy < results.best.val_accuracy - 0.08
+    late = [int(score) for score in re.findall(r"scored ~(\d+)%", capsys.readouterr().out)]
+    assert len(late) == len(abandoned) and max(late) / 100 < results.best.val_accuracy - 0.08
     assert scores(results, "lr", 0, 1e-4).all()
 
 
 def test_short_trials_favour_high_rates(fashion14, seed):
-    short, long = experiments.accuracy_by_length(fashion14, [0.01, 0.1], [100, 1000], seed).values()
+    recipe = recipes.short(fashion14).but(seed=seed)
+    short, long = experiments.accuracy_by_length(recipe, [0.01, 0.1], [100, 1000]).values()
     assert short[1] > short[0] + 0.02 and long[1] < long[0] + 0.01
 
 
-def test_the_fine_round_gains_and_its_leaders_are_close(quick, build, seed):
-    space = {"lr": LogUniform(1e-5, 1), "l2": LogUniform(*WIDE_L2), "keep_prob": Uniform(0.2, 1)}
-    coarse, fine = coarse_to_fine(build, quick, space, [(24, 100), (8, 400)], seed)
+def test_the_fine_round_gains_and_its_leaders_are_close(notebook):
+    run(cell_with("coarse, fine =", 9), notebook)
+    coarse, fine = notebook["coarse"], notebook["fine"]
     assert fine.best.val_accuracy > coarse.best.val_accuracy + 0.005
     assert fine.best.val_accuracy - fine.ranked[1].val_accuracy < 0.02
 
 
 def test_the_best_validation_score_is_optimistic(fashion14, seed):
-    marks = experiments.mark_candidates(fashion14, seed)
+    marks = experiments.mark_candidates(recipes.short(fashion14).but(seed=seed))
     splits = {n: experiments.split_scores(marks, n, seed) for n in (100, 200, 2000)}
     means = {n: experiments.winners_scores(*split) for n, split in splits.items()}
     gaps = {n: seen - fresh for n, (seen, fresh) in means.items()}

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from course_lib.lessons.hyperparameters import exercises, experiments, labs
+from course_lib.lessons.hyperparameters import exercises, experiments, labs, recipes
 
 ABOVE = "every draw is above the range"
 
@@ -110,6 +110,13 @@ def test_sliders_that_cross_or_meet_still_search_and_blow_ups_are_explained(fash
     assert "above your highest" not in lab.caption
     lab.advance()
     assert "best rate is at the high edge" in lab.caption and "best L2" not in lab.caption
+
+
+def test_the_budget_and_the_lengths_on_offer_follow_the_recipe(fashion14):
+    lab = labs.budget_lab(recipes.short(fashion14).but(steps=10))
+    assert lab.controls["steps"].values == [5, 10, 20]
+    lab.set(steps=20)
+    assert lab.caption == "Trial 0 of 16; 0 of 320 steps spent."
 
 
 def test_a_winner_is_chosen_on_one_score_and_measured_on_the_other():

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
 
-from course_lib import data, ui
+from course_lib import Recipe, ui
 from course_lib.checks import Array
-from course_lib.lessons.hyperparameters import experiments, mistakes, signs
+from course_lib.lessons.hyperparameters import experiments, mistakes, recipes, signs
 from course_lib.lessons.hyperparameters.experiments import Range, log_uniform
 from course_lib.lessons.hyperparameters.mistakes import TestScore
 from course_lib.ui import Move, Verdict
@@ -29,15 +30,14 @@ def watch_draws(sample: Callable[..., Any], low: float, high: float, n: int) -> 
         raise ui.BrokenPromise(f"Return all n draws, in shape ({n},). This gives {got}.")
     low, high = low * (1 - 1e-6), high * (1 + 1e-6)  # 10.0 ** -5 can round to just below 1e-5
     fifths = np.histogram(draws, np.geomspace(low, high, 6))[0] / n
-    positions = np.log(np.sort(draws) / low) / np.log(high / low)
-    unevenness = np.abs(positions - np.linspace(0, 1, n)).max()  # by chance, about 0.01
+    uneven = signs.unevenness(np.sort(draws), low, high)  # by chance, about 0.01
     return {
         "share of draws below low": np.mean(draws < low).round(1),
         "share of draws above high": np.mean(draws > high).round(1),
         "share in each fifth of the range, on a log scale": fifths.round(1),
         "every draw lies in the range": np.all((low <= draws) & (draws <= high)),
         "the draws take many different values": len(np.unique(draws)) > 100,
-        "the draws are evenly spread on a log scale": unevenness < 0.03,
+        "the draws are evenly spread on a log scale": uneven < 0.03,
         "the values change from call to call": not np.array_equal(np.sort(draws), np.sort(again)),
     }
 
@@ -101,8 +101,12 @@ TARGET = 0.72
 MIN_WIDTH = 3
 
 
-def judge_ranges(answer: dict[str, Any], seed: int) -> Verdict:
-    for name, ends in answer.items():
+def faint_recipe(seed: int) -> Recipe:
+    return recipes.short(experiments.faint(recipes.short().data)).reseeded(seed)
+
+
+def median_trial(seed: int, **ranges: Any) -> float | Verdict:
+    for name, ends in ranges.items():
         is_pair = isinstance(ends, tuple | list) or np.ndim(ends) == 1
         if is_pair and any(end is ... for end in ends):
             raise NotImplementedError
@@ -113,37 +117,25 @@ def judge_ranges(answer: dict[str, Any], seed: int) -> Verdict:
         if ends[1] < 0.999 * MIN_WIDTH * ends[0]:
             rule = f"The highest {name} must be at least {MIN_WIDTH} times the lowest."
             return Verdict("wrong", rule, "", "too narrow", [Move("raise", f"highest {name}")])
-    faint = experiments.faint(data.fashion_mnist(14).subset(val=experiments.LAB_VAL))
-    lr, l2 = answer["lr"], answer["l2"]
-    *_, results = experiments.budget_search(faint, lr, l2, experiments.TRIAL_STEPS, seed=seed)
-    median = experiments.typical_accuracy(results)
-    reached = f"The median trial scores {median:.1%}."
-    if median >= TARGET:
-        return Verdict("passed", f"{reached} {narrow_down.lesson}")
-    mistake, measured, moves = probe_ranges(faint, lr, l2, seed)
-    return Verdict("wrong", f"{reached} {measured}", mistake=mistake, moves=moves)
+    *_, results = experiments.random_search(faint_recipe(seed), **ranges)
+    return experiments.typical_accuracy(results)
 
 
-def probe_ranges(
-    faint: data.Dataset, lr: Range, l2: Range, seed: int
-) -> tuple[str, str, list[Move]]:
+def probe_ranges(attempt: ui.Attempt) -> ui.Advice:
     """Blame the end at which one trial scores least, while its other setting does no harm."""
+    lr, l2 = attempt["lr"], attempt["l2"]
+    score = partial(experiments.trial_score, faint_recipe(attempt.seed))
     good_rate = math.sqrt(math.prod(narrow_down.reference["lr"]))
-
-    def score(rate: float, penalty: float = 0.0) -> float:
-        return experiments.short_trial(faint, seed, lr=rate, l2=penalty).val_accuracy or 0
-
-    slow, fast = (score(end) for end in (min(lr[0], good_rate), max(lr[1], good_rate)))
-    penalised = score(good_rate, l2[1])
-    if penalised < min(slow, fast):
+    slow, fast = score(lr=min(lr[0], good_rate)), score(lr=max(lr[1], good_rate))
+    if (penalised := score(lr=good_rate, l2=l2[1])) < min(slow, fast):
         measured = f"Even at a good rate, an L2 strength of {l2[1]:g} scores {penalised:.1%}."
-        return "L2 too strong", measured, shift("lower", "l2", l2)
+        return "L2 too strong", measured, *shift("lower", "l2", l2)
     if slow < fast:
         measured = f"Even with no penalty, a rate of {lr[0]:g} reaches only {slow:.1%} in time."
-        return "rates too low", measured, shift("raise", "lr", lr)
+        return "rates too low", measured, *shift("raise", "lr", lr)
     outcome = f"scores {fast:.1%}" if fast else "is abandoned"
     measured = f"Even with no penalty, a trial at a rate of {lr[1]:g} overshoots and {outcome}."
-    return "rates too high", measured, shift("lower", "lr", lr)
+    return "rates too high", measured, *shift("lower", "lr", lr)
 
 
 def shift(verb: Literal["raise", "lower"], name: str, ends: Range) -> list[Move]:
@@ -153,10 +145,13 @@ def shift(verb: Literal["raise", "lower"], name: str, ends: Range) -> list[Move]
     return [Move(verb, f"{end} {name}") for end in order[: 1 if has_room else 2]]
 
 
-narrow_down = ui.TargetExercise(
+narrow_down = ui.TuningExercise(
     reference={"lr": (0.3, 1.2), "l2": (1e-6, 1e-4)},
     variable="ranges",
-    judge=judge_ranges,
+    trial=median_trial,
+    target=lambda median: median >= TARGET,
+    reached=lambda median: f"The median trial scores {median:.1%}.",
+    advice=probe_ranges,
     hints=[
         "Start from the widest ranges, and see where the middle panel peaks.",
         "Narrow the rate first. Only then does the right panel show how much L2 is too much.",

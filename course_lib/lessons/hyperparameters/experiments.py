@@ -1,21 +1,20 @@
 """The computations behind the lesson's labs, figures and claims."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from course_lib import Run, data, nn, optim, train
+from course_lib import Recipe, data, nn, optim
 from course_lib.checks import Array
-from course_lib.search import LogUniform, Results, Trial, random_settings, run_trial, run_trials
+from course_lib.lessons.hyperparameters import recipes
+from course_lib.search import LogUniform, Results, random_settings, run_trial, run_trials
+from course_lib.training.recipe import as_recipe
 
 Range = tuple[float, float]
 
-BATCH = 128
-TRIAL_STEPS = 100
-BUDGET = 3200  # training steps for one search in the lab
-LAB_VAL = 1000  # searches measure often, so they use this many validation images
+BUDGET = 32  # a search in the lab may take as many steps as this many runs of its recipe
 FAINT = 0.05  # the faint pictures are the usual ones times this
 
 MAP_RATES = np.logspace(-5, 0, 21)
@@ -26,35 +25,19 @@ CANDIDATES = 32
 SPLITS = 200
 
 
-def build(
-    dataset: data.Dataset,
-    lr: float,
-    l2: float = 0.0,
-    keep_prob: float = 1.0,
-    momentum: float = 0.9,
-    seed: int = 0,
-) -> tuple[nn.Network, optim.Optimizer]:
-    """The lesson's network, with one hidden layer of 64 units, and its optimizer."""
-    sizes = [dataset.features, 64, len(dataset.classes)]
-    return nn.mlp(sizes, l2=l2, keep_prob=keep_prob, seed=seed), optim.Momentum(lr, momentum)
+def build(recipe: Recipe, **settings: float) -> tuple[nn.Network, optim.Optimizer]:
+    changed = recipe.but(**settings)
+    return changed.new_network(), changed.new_optimizer()
 
 
 def log_uniform(low: float, high: float, n: int, rng: np.random.Generator) -> Array:
     return 10 ** rng.uniform(np.log10(low), np.log10(high), size=n)
 
 
-def run_to_end(
-    dataset: data.Dataset, steps: int, seed: int = 0, every: int | None = None, **settings: float
-) -> Run:
-    """One run, with no rule to abandon it. It is measured `every` so many steps."""
-    net, optimizer = build(dataset, seed=seed, **settings)
-    return train(net, dataset, optimizer, steps=steps, eval_every=every or steps, seed=seed)
-
-
-def short_trial(dataset: data.Dataset, seed: int = 0, **settings: float) -> Trial:
-    """One trial, just as a search would run it."""
-    make = partial(build, dataset, seed=seed)
-    return run_trial(make, dataset, TRIAL_STEPS, BATCH, seed, 0, settings)
+def trial_score(recipe: Recipe, **settings: float) -> float:
+    """The accuracy of one trial, run just as a search would run it. If abandoned, it scores 0."""
+    plan = recipe.data, recipe.steps, recipe.batch_size, recipe.seed
+    return run_trial(partial(build, recipe), *plan, 0, settings).val_score or 0
 
 
 def faint(dataset: data.Dataset) -> data.Dataset:
@@ -62,82 +45,70 @@ def faint(dataset: data.Dataset) -> data.Dataset:
     return dataset.map(lambda X: X * FAINT)
 
 
-def budget_search(
-    dataset: data.Dataset, lr: Range, l2: Range, steps: int, momentum: float = 0.9, seed: int = 0
-) -> Iterator[Results]:
-    """A random search of as many trials of `steps` steps as the budget pays for."""
-    space = {"lr": LogUniform(*lr), "l2": LogUniform(*l2)}
-    make = partial(build, dataset, momentum=momentum, seed=seed)
-    return run_trials(make, dataset, space, BUDGET // steps, steps, seed=seed)
+def random_search(recipe: Recipe, lr: Range, l2: Range, trials: int = BUDGET) -> Iterator[Results]:
+    plan = recipe.data, {"lr": LogUniform(*lr), "l2": LogUniform(*l2)}, trials, recipe.steps
+    return run_trials(partial(build, recipe), *plan, batch_size=recipe.batch_size, seed=recipe.seed)
 
 
 def typical_accuracy(results: Results) -> float:
     """The median over all trials, where an abandoned one scores 0."""
-    return float(np.median([trial.val_accuracy or 0 for trial in results.trials]))
+    return float(np.median([trial.val_score or 0 for trial in results.trials]))
 
 
 def accuracy_by_length(
-    dataset: data.Dataset, rates: Sequence[float], lengths: Sequence[int], seed: int = 0
+    recipe: Recipe | data.Dataset, rates: Sequence[float], lengths: Sequence[int]
 ) -> dict[int, Array]:
     """Every rate's validation accuracy after each length: all multiples of the first."""
-    runs = [run_to_end(dataset, max(lengths), seed, lengths[0], lr=lr) for lr in rates]
-    scores = [dict(zip(run.history.step, run.history.val_accuracy, strict=True)) for run in runs]
+    long = as_recipe(recipe, recipes.short).but(steps=max(lengths), val_size=None)
+    histories = [long.but(lr=lr, eval_every=lengths[0]).train().history for lr in rates]
+    scores = [dict(zip(each.step, each.val_score, strict=True)) for each in histories]
     return {steps: np.array([each.get(steps, np.nan) for each in scores]) for steps in lengths}
 
 
-@dataclass
-class ScoreMap:
-    """Measured accuracies, with a row for each of MAP_L2S and a column for each of MAP_RATES."""
-
-    accuracy: Array
-
-    @classmethod
-    def measure(cls, dataset: data.Dataset, seed: int = 0) -> "ScoreMap":
-        """An abandoned trial scores what guessing would."""
-        trials = [[short_trial(dataset, seed, lr=lr, l2=l2) for lr in MAP_RATES] for l2 in MAP_L2S]
-        guessing = 1 / len(dataset.classes)
-        return cls(np.array([[each.val_accuracy or guessing for each in row] for row in trials]))
-
-    def at(self, lr: Array, l2: Array) -> Array:
-        """The accuracy at any settings, interpolated on log scales."""
-        rows = [np.interp(np.log(lr), np.log(MAP_RATES), row) for row in self.accuracy]
-        shares = [np.interp(np.log(l2), np.log(MAP_L2S), one) for one in np.eye(len(MAP_L2S))]
-        return np.sum(np.multiply(rows, shares), axis=0)
+def score_map(recipe: Recipe) -> Array:
+    """Accuracies, of shape (MAP_L2S, MAP_RATES). An abandoned trial scores what guessing would."""
+    scores = np.array([[trial_score(recipe, lr=lr, l2=l2) for lr in MAP_RATES] for l2 in MAP_L2S])
+    return np.where(scores > 0, scores, 1 / len(recipe.dataset.classes))
 
 
-@dataclass
-class Replay:
+def read_map(scores: Array, lr: Array, l2: Array) -> Array:
+    """The accuracy at any settings, interpolated on log scales."""
+    rows = [np.interp(np.log(lr), np.log(MAP_RATES), row) for row in scores]
+    shares = [np.interp(np.log(l2), np.log(MAP_L2S), one) for one in np.eye(len(MAP_L2S))]
+    return np.sum(np.multiply(rows, shares), axis=0)
+
+
+class Replay(NamedTuple):
     """Searches read off a map. In each array, the last axis runs over one search's trials."""
 
     lr: Array
     l2: Array
     accuracy: Array
-
-    @property
-    def best(self) -> Array:
-        return self.accuracy.max(axis=-1)
+    best: Array  # of each search
 
 
-def replay(scores: ScoreMap, lowest: float, trials: int, seed: int = 0) -> tuple[Replay, Replay]:
+def replay(scores: Array, lowest: float, trials: int, seed: int = 0) -> tuple[Replay, Replay]:
     """The grid search, and many random searches, over rates from `lowest` to 1."""
 
     def read(across: Array, up: Array) -> Replay:
         lr = lowest * (MAP_RATES[-1] / lowest) ** across
         l2 = MAP_L2S[0] * (MAP_L2S[-1] / MAP_L2S[0]) ** up
-        return Replay(lr, l2, scores.at(lr, l2))
+        accuracy = read_map(scores, lr, l2)
+        return Replay(lr, l2, accuracy, accuracy.max(axis=-1))
 
     side = np.linspace(0, 1, round(trials**0.5))
     grid = np.reshape(np.meshgrid(side, side), (2, -1))
     return read(*grid), read(*np.random.default_rng(seed).random((2, REPLAYS, trials)))
 
 
-def mark_candidates(dataset: data.Dataset, seed: int = 0) -> Array:
-    """Train the trials of a fine search. Entry (i, j) is 1 if net i gets validation image j."""
-    space = {"lr": LogUniform(0.03, 0.1), "l2": LogUniform(1e-6, 1e-3)}
-    quick, marks = dataset.subset(val=1), []  # the marking below is the only measurement needed
-    for number, settings in enumerate(random_settings(space, CANDIDATES, seed)):
-        run = run_to_end(quick, TRIAL_STEPS, seed * CANDIDATES + number, None, **settings)
-        marks.append(run.net.logits(dataset.val.X).argmax(axis=1) == dataset.val.y)
+def mark_candidates(recipe: Recipe) -> Array:
+    """Train a fine search near the recipe's rate. Entry (i, j) is 1 if net i gets picture j."""
+    lr, val = recipe.setting("lr"), recipe.dataset.val
+    space = {"lr": LogUniform(lr, lr / 0.3), "l2": LogUniform(1e-6, 1e-3)}
+    quick, marks = recipe.but(val_size=1, eval_every=recipe.steps), []  # only the marks matter
+    for number, settings in enumerate(random_settings(space, CANDIDATES, recipe.seed)):
+        run = quick.reseeded(recipe.seed * CANDIDATES + number).but(**settings).train()
+        marks.append(run.net.logits(val.X).argmax(axis=1) == val.y)
     return np.array(marks, dtype=np.float32)
 
 

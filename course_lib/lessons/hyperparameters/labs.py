@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import PercentFormatter
 
-from course_lib import data, ui
+from course_lib import Recipe, data, ui
 from course_lib.checks import Array
-from course_lib.lessons.hyperparameters import experiments
-from course_lib.lessons.hyperparameters.experiments import BUDGET, CANDIDATES, Range, Replay
+from course_lib.lessons.hyperparameters import experiments, recipes
+from course_lib.lessons.hyperparameters.experiments import MAP_L2S, MAP_RATES, Range, Replay
 from course_lib.search import Results
 from course_lib.ui import plots, theme
 from course_lib.ui.labs.canvas import Update
@@ -19,12 +19,13 @@ from course_lib.ui.labs.canvas import Update
 RATES, L2S = (1e-5, 10.0), (1e-6, 1.0)  # the widest ranges on offer
 LABELS = {"lr": "rate", "l2": "L2"}
 STAR: dict[str, Any] = {"marker": "*", "ms": 15, "color": theme.RED, "mec": "white", "ls": ""}
+NEEDS = ui.needs.CLASSES, ui.needs.RATE
 
 
-def grid_lab(dataset: data.Dataset) -> ui.Lab:
+def grid_lab(recipe: Recipe | data.Dataset) -> ui.Lab:
     """A grid search against random ones, replayed on a map of measured accuracies."""
-    scores = experiments.ScoreMap.measure(dataset)
-    top = scores.accuracy.max()
+    scores = experiments.score_map(ui.lab_recipe(recipe, recipes.short, *NEEDS))
+    top = scores.max()
     bins = np.linspace(top - 0.2, top + 0.02, 45)
 
     def compute(lowest: float, trials: int, draw: int) -> tuple[Replay, Replay, int]:
@@ -32,11 +33,10 @@ def grid_lab(dataset: data.Dataset) -> ui.Lab:
 
     def picture(figure: Figure) -> Update:
         grid_ax, random_ax, best_ax = figure.subplots(1, 3, width_ratios=[1, 1, 1.1])
-        lr, l2 = np.meshgrid(experiments.MAP_RATES, experiments.MAP_L2S)
         marks = []
         for ax, title in (grid_ax, "Grid search"), (random_ax, "One random search"):
             levels = np.linspace(top - 0.3, top, 11)
-            shading = ax.contourf(lr, l2, scores.accuracy, levels, cmap="Greens", extend="min")
+            shading = ax.contourf(MAP_RATES, MAP_L2S, scores, levels, cmap="Greens", extend="min")
             ax.set(xscale="log", yscale="log", title=title, xlabel="learning rate")
             ax.set(xlim=(6e-6, 1.7), ylim=(3e-7, 1.6e-2))
             plots.log_ticks(ax, "x", [1e-4, 0.01, 1])
@@ -59,7 +59,7 @@ def grid_lab(dataset: data.Dataset) -> ui.Lab:
 
         def update(result: tuple[Replay, Replay, int]) -> str:
             grid, random, row = result
-            one = Replay(random.lr[row], random.l2[row], random.accuracy[row])
+            one = Replay(*(values[row] for values in random))
             for (dots, rug, star), search in zip(marks, (grid, one), strict=True):
                 best = [search.accuracy.argmax()]
                 dots.set_data(search.lr, search.l2)
@@ -108,40 +108,33 @@ def range_notes(results: Results, sliders: dict[str, Range]) -> Iterator[str]:
             yield f"The best {label} is at the {side} edge: a better one may lie beyond."
 
 
-def search_caption(results: Results) -> str:
-    abandoned = len(results.trials) - len(results.ranked)
-    spent = sum(trial.steps for trial in results.trials)
-    caption = (
-        f"Trial {len(results.trials)} of {results.planned}; {spent:,} of {BUDGET:,} steps spent."
-    )
-    if abandoned:
+def search_caption(results: Results, budget: int) -> str:
+    done, spent = len(results.trials), sum(trial.steps for trial in results.trials)
+    caption = f"Trial {done} of {results.planned}; {spent:,} of {budget:,} steps spent."
+    if abandoned := done - len(results.ranked):
         caption += f" {abandoned} abandoned, since too high a rate blew up the loss."
     if results.ranked:
         best = results.best
         caption += (
-            f" Best {best.val_accuracy:.1%}, at rate {best.settings['lr']:.2g} and L2 "
+            f" Best {best.val_score:.1%}, at rate {best.settings['lr']:.2g} and L2 "
             f"{best.settings['l2']:.2g}. Median trial {experiments.typical_accuracy(results):.1%}."
         )
     return caption
 
 
-def budget_lab(dataset: data.Dataset) -> ui.Lab:
+def budget_lab(recipe: Recipe | data.Dataset) -> ui.Lab:
     """A live random search, over ranges that the learner sets."""
-    problems = {"usual": dataset, "faint": experiments.faint(dataset)}
+    recipe = ui.lab_recipe(recipe, recipes.short, *NEEDS)
+    problems = {"usual": recipe.dataset, "faint": experiments.faint(recipe.dataset)}
+    length, budget = recipe.steps, experiments.BUDGET * recipe.steps
 
     def compute(
-        lr_low: float,
-        lr_high: float,
-        l2_low: float,
-        l2_high: float,
-        steps: int,
-        momentum: float,
-        pictures: str,
-        draw: int,
+        recipe: Recipe, lr_low: float, lr_high: float, l2_low: float, l2_high: float, draw: int
     ) -> Iterator[tuple[Results, dict[str, Range]]]:
         sliders = {"lr": (lr_low, lr_high), "l2": (l2_low, l2_high)}
         lr, l2 = map(in_order, sliders.values())
-        search = experiments.budget_search(problems[pictures], lr, l2, steps, momentum, draw - 1)
+        drawn = recipe.reseeded(recipe.seed + draw - 1)
+        search = experiments.random_search(drawn, lr, l2, budget // recipe.steps)
         return ((results, sliders) for results in search)
 
     def picture(figure: Figure) -> Update:
@@ -160,9 +153,8 @@ def budget_lab(dataset: data.Dataset) -> ui.Lab:
         for ax in by_rate, by_l2:
             ax.set(ylim=(-0.04, 1), ylabel="validation accuracy")
             plots.percent_ticks(ax, "y")
-        boxes = [Rectangle((1, 1), 0, 0, color="#e6edf3", label="your ranges") for _ in range(3)]
-        for ax, box in zip(figure.axes, boxes, strict=True):
-            ax.add_patch(box)
+        shade: dict[str, Any] = {"color": "#e6edf3", "label": "your ranges"}
+        boxes: list[Any] = [ax.add_patch(Rectangle((1, 1), 0, 0, **shade)) for ax in figure.axes]
         marks = [
             (
                 ax.plot([], [], "o", color=theme.BLUE, ms=4.5, label="finished")[0],
@@ -182,38 +174,41 @@ def budget_lab(dataset: data.Dataset) -> ui.Lab:
             abandoned = [trial for trial in results.trials if trial.status != "finished"]
             for kind, trials in enumerate([results.ranked, abandoned, results.ranked[:1]]):
                 rates, l2s = ([each.settings[name] for each in trials] for name in results.space)
-                scores = [each.val_accuracy or 0 for each in trials]
+                scores = [each.val_score or 0 for each in trials]
                 views = (rates, l2s), (rates, scores), (l2s, scores)
                 for lines, view in zip(marks, views, strict=True):
                     lines[kind].set_data(*view)
-            return " ".join([search_caption(results), *range_notes(results, sliders)])
+            return " ".join([search_caption(results, budget), *range_notes(results, sliders)])
 
         return update
 
-    return ui.Lab(
+    return ui.RecipeLab(
         "A search on a budget",
+        recipe,
         {
             "lr_low": ui.LogSlider("lowest rate", *RATES, RATES[0]),
             "lr_high": ui.LogSlider("highest rate", *RATES, RATES[1]),
             "l2_low": ui.LogSlider("lowest L2", *L2S, L2S[0]),
             "l2_high": ui.LogSlider("highest L2", *L2S, L2S[1]),
-            "steps": ui.Slider("steps per trial", [50, 100, 200], experiments.TRIAL_STEPS),
+            "steps": ui.Slider("steps per trial", [(length + 1) // 2, 2 * length], length),
             "momentum": ui.momentum_slider(),
-            "pictures": ui.Choice("pictures", list(problems)),
+            "dataset": ui.Choice("pictures", problems),
             "draw": ui.Slider("random draw", range(1, 6), 1),
+            "lr": None,
         },
-        compute,
         picture,
+        compute,
         alt="Thirty-two trials. Their accuracy climbs with the rate to a peak near 0.1, beyond "
         "which they are abandoned. Against the L2 strength it shows little pattern.",
     )
 
 
-def winner_lab(dataset: data.Dataset) -> ui.Lab:
+def winner_lab(recipe: Recipe | data.Dataset) -> ui.Lab:
     """How far the best of several validation scores overstates the winner."""
-    marks = experiments.mark_candidates(dataset)
-    middle = float(marks.mean())
-    sizes = [n for n in (100, 200, 500, 1000, 2000) if n < len(dataset.val)]  # leave some fresh
+    spare = ui.needs.Need("over 200 validation examples", lambda r: len(r.dataset.val) > 200)
+    marks = experiments.mark_candidates(ui.lab_recipe(recipe, recipes.short, *NEEDS, spare))
+    middle, (trained, pictures) = float(marks.mean()), marks.shape
+    sizes = [n for n in (100, 200, 500, 1000, 2000) if n < pictures]  # leave some fresh
 
     def compute(images: int, candidates: int, split: int) -> tuple[Array, Array, int, int]:
         return (*experiments.split_scores(marks, images), candidates, split - 1)
@@ -225,15 +220,10 @@ def winner_lab(dataset: data.Dataset) -> ui.Lab:
         (star,) = one.plot([], [], label="winner", **STAR)
         one.set(xlim=(middle - 0.17, middle + 0.17), ylim=(middle - 0.08, middle + 0.08))
         one.set(title="One split", xlabel="validation score", ylabel="score on fresh pictures")
-        curves = [
-            many.plot([], [], style, color=color, label=label)[0]
-            for style, color, label in [
-                ("-", theme.VAL, "validation score"),
-                ("--", theme.GREEN, "score on fresh pictures"),
-            ]
-        ]
+        (on_val,) = many.plot([], [], color=theme.VAL, label="validation score")
+        (on_fresh,) = many.plot([], [], "--", color=theme.GREEN, label="score on fresh pictures")
         (gap,) = many.plot([], [], "o-", color=theme.BLACK, lw=1, ms=4)
-        many.set(xscale="log", xlim=(0.9, CANDIDATES * 1.1), ylim=(middle - 0.02, middle + 0.06))
+        many.set(xscale="log", xlim=(0.9, trained * 1.1), ylim=(middle - 0.02, middle + 0.06))
         many.set(title=f"The winner, averaged over {experiments.SPLITS} splits")
         many.set(xlabel="networks to choose from", ylabel="accuracy")
         plots.log_ticks(many, "x", [1, 2, 4, 8, 16, 32])
@@ -247,8 +237,8 @@ def winner_lab(dataset: data.Dataset) -> ui.Lab:
             dots.set_data(seen[row, :count], fresh[row, :count])
             star.set_data(seen[row, winner], fresh[row, winner])
             means = experiments.winners_scores(seen, fresh)
-            for curve, values in zip(curves, means, strict=True):
-                curve.set_data(np.arange(1, CANDIDATES + 1), values)
+            for curve, values in zip((on_val, on_fresh), means, strict=True):
+                curve.set_data(np.arange(1, trained + 1), values)
             claimed, real = (values[count - 1] for values in means)
             gap.set_data([count, count], [claimed, real])
             return (
@@ -262,7 +252,7 @@ def winner_lab(dataset: data.Dataset) -> ui.Lab:
         "The winner's luck",
         {
             "images": ui.Slider("validation pictures", sizes, 200),
-            "candidates": ui.Slider("networks", [1, 2, 4, 8, 16, CANDIDATES], CANDIDATES),
+            "candidates": ui.Slider("networks", [1, 2, 4, 8, 16, trained], trained),
             "split": ui.Slider("split shown", range(1, 11), 1),
         },
         compute,

@@ -83,31 +83,22 @@ SAMPLER = [
 ]
 
 
-def side(position: float) -> int:
-    return int(position > 0.9) - int(position < 0.1)
+def share(best: float, low: float, high: float) -> float:
+    return (best - low) / (high - low)
 
 
-def by_logs(position: Callable[..., float]) -> Callable[..., int]:
+def side(position: float, width: float = 0.1) -> int:
+    return int(position > 1 - width) - int(position < width)
+
+
+def by_logs(position: Callable[..., float] = share, width: float = 0.1) -> Callable[..., int]:
     """An edge rule that finds its position from the logarithms of best, low and high."""
-    return lambda *values: side(position(*np.log10(values)))
+    return lambda *values: side(position(*np.log10(values)), width)
 
 
 def within(factor: float) -> Callable[..., int]:
     """An edge rule whose edges reach this factor in from each end."""
     return lambda best, low, high: -1 if best < low * factor else int(best > high / factor)
-
-
-def share(best: float, low: float, high: float) -> float:
-    return (best - low) / (high - low)
-
-
-def unlogged_best(log: Callable[..., Any]) -> Callable[..., int]:
-    return lambda best, low, high: side(share(best, log(low), log(high)))
-
-
-def outer(part: float) -> Callable[..., int]:
-    """An edge rule whose edges each take this part of the range."""
-    return lambda best, low, high: within((high / low) ** part)(best, low, high)
 
 
 EDGE = [
@@ -130,15 +121,15 @@ EDGE = [
         "five, but a tenth of a decade if it has one.",
         lambda best, low, high: (best > 0.9 * high) - (best < 1.1 * low),
         *(within(10**decades) for decades in (0.1, 0.5, 1)),
-        outer(0.05),
-        outer(0.2),
+        by_logs(width=0.05),
+        by_logs(width=0.2),
     ),
     Mistake(
         "a value is compared with logarithms",
         "The results are those of setting `best` itself against the logarithms of the ends. "
         "All three numbers must be on one scale.",
-        unlogged_best(np.log10),
-        unlogged_best(np.log),
+        lambda best, *ends: side(share(best, *np.log10(ends))),
+        lambda best, *ends: side(share(best, *np.log(ends))),
     ),
     Mistake(
         "the position does not run from 0 to 1",
@@ -152,13 +143,13 @@ EDGE = [
         "the sides are swapped or merged",
         "The edges are in the right places. Return -1 at the low edge and 1 at the high edge.",
         by_logs(lambda *logs: 1 - share(*logs)),
-        lambda *values: abs(by_logs(share)(*values)),
+        lambda *values: abs(by_logs()(*values)),
     ),
     Mistake(
         "only one edge is found",
         "Both the first and the last tenth are edges: -1 for the one, and 1 for the other.",
-        lambda *values: max(by_logs(share)(*values), 0),
-        lambda *values: min(by_logs(share)(*values), 0),
+        lambda *values: max(by_logs()(*values), 0),
+        lambda *values: min(by_logs()(*values), 0),
     ),
 ]
 

@@ -9,10 +9,14 @@ from course_lib.checks import Array
 from course_lib.ui.exercises.probing import Signs, listed, same
 
 
+def unevenness(draws: Array, low: float, high: float) -> float:
+    """How far sorted draws stray from even steps on a log scale, as a share of the range."""
+    return np.abs(np.log(draws / low) / np.log(high / low) - np.linspace(0, 1, len(draws))).max()
+
+
 def sampler(sample: Callable[..., Any]) -> Signs:
     for low, high in (0.001, 10.0), (0.003, 0.2):
         draws = np.sort(sample(low, high, 5000, np.random.default_rng(0)))
-        asked = f"Asked for {low:g} to {high:g}"
         if not np.isfinite(draws).all():
             yield (
                 "some draws are NaN or infinite",
@@ -31,13 +35,9 @@ def sampler(sample: Callable[..., Any]) -> Signs:
                 f"There are {values}, as happens when the exponents are whole numbers, or the "
                 "draws are rounded. `rng.uniform` can give an exponent of -2.37.",
             )
-        positions = np.log(draws / low) / np.log(high / low)
-        ends = positions[[0, -1]]
-        is_even = np.abs(
-            positions - np.linspace(ends[0], ends[1], len(draws))
-        ).max() < 0.03 * np.ptp(ends)
-        covers = np.allclose(ends, [0, 1], atol=0.01)
-        got = f"{asked}, it draws from {draws[0]:.3g} to {draws[-1]:.3g}"
+        is_even = unevenness(draws, draws[0], draws[-1]) < 0.03
+        covers = np.allclose(np.log(draws[[0, -1]] / low) / np.log(high / low), [0, 1], atol=0.01)
+        got = f"Asked for {low:g} to {high:g}, it draws from {draws[0]:.3g} to {draws[-1]:.3g}"
         if is_even and not covers:
             yield (
                 "the exponent has the wrong ends",
