@@ -5,9 +5,18 @@ from functools import cache
 import numpy as np
 import pytest
 
-from course_lib import finish, training
-from course_lib.lessons.ensembles import exercises, experiments
+from course_lib import optim, training
+from course_lib.lessons.ensembles import exercises, experiments, recipes
 from course_lib.training import Ensemble, average_parameters
+from tests.lessons.cells import cell_with, run
+
+
+def after_cell(code, member):
+    """The lesson's names, once this code has run with `member` for its recipe."""
+    names = {"member": member, "train_X": member.data.train.X, "report": lambda name, model: None}
+    run(cell_with("import", 14).replace("ui.use_theme()", ""), names)
+    run(code, names)
+    return names
 
 
 @pytest.fixture(scope="module")
@@ -17,34 +26,37 @@ def score(fashion14):
 
 @pytest.fixture(scope="module")
 def members(fashion14, seed):
-    return cache(lambda cosine: experiments.members(fashion14, cosine, seed))
+    return cache(
+        lambda cosine: experiments.members(recipes.member(fashion14).reseeded(5 * seed), cosine)
+    )
 
 
 @pytest.fixture(scope="module")
 def late(fashion14, seed):
     """The last five checkpoints of the first member's run."""
-    return cache(
-        lambda cosine: experiments.last_checkpoints(
-            experiments.member_steps(fashion14, 5 * seed, cosine=cosine)
-        )
-    )
+    first, code = recipes.member(fashion14).reseeded(5 * seed), cell_with("late =", 14)
+    versions = {False: first, True: first.but(schedule=optim.Cosine)}
+    return cache(lambda cosine: after_cell(code, versions[cosine])["late"])
 
 
 @pytest.fixture(scope="module")
 def averaged(fashion14, seed):
     @cache
-    def run(decay, **settings):
-        *_, result = experiments.averaged_run(fashion14, decay, seed=seed, **settings)
+    def scores_at(decay, **changes):
+        recipe = recipes.member(fashion14).but(seed=seed, **changes)
+        *_, result = experiments.averaged_run(recipe, decay)
         return {name: np.array(scores) for name, scores in result.scores.items()}
 
-    return run
+    return scores_at
 
 
 def spiral_scores(seed, differ, lr=0.1):
-    dataset = experiments.spirals()
-    *_, runs = experiments.spiral_runs(dataset, 6, differ, lr, 0.9, seed)
-    _, together = Ensemble([run.net for run in runs]).evaluate(dataset.val.X, dataset.val.y)
-    return np.mean([run.val_accuracy for run in runs]), together
+    recipe = recipes.spiral().reseeded(10 * seed).but(lr=lr)
+    *_, runs = experiments.rival_runs(recipe, 6, differ)
+    _, together = Ensemble([each.net for each in runs]).evaluate(
+        recipe.data.val.X, recipe.data.val.y
+    )
+    return np.mean([each.val_accuracy for each in runs]), together
 
 
 def test_mean_predictions_beat_every_member_and_mean_weights_guess(members, score):
@@ -137,7 +149,7 @@ def test_a_longer_memory_smooths_until_it_lags(averaged):
 
 
 def test_the_average_and_a_schedule_cure_the_same_thing(averaged):
-    constant, cosine = averaged(0.99), averaged(0.99, cosine=True)
+    constant, cosine = averaged(0.99), averaged(0.99, schedule=optim.Cosine)
     assert constant["average"][-1, 1] > constant["latest weights"][-1, 1] + 0.008
     assert abs(constant["average"][-1, 0] - cosine["latest weights"][-1, 0]) < 0.025
     assert np.abs(cosine["average"][-1] - cosine["latest weights"][-1]).max() < 0.006
@@ -146,6 +158,15 @@ def test_the_average_and_a_schedule_cure_the_same_thing(averaged):
 def test_at_a_low_rate_the_average_lags(averaged):
     scores = averaged(0.99, lr=0.01)
     assert scores["average"][4, 0] > scores["latest weights"][4, 0] + 0.08  # step 100
+
+
+def test_with_smaller_batches_the_average_wins_more_back(averaged):
+    usual, small = averaged(0.99), averaged(0.99, batch_size=64)
+    latest, average = (
+        small[name][-5:, 0].mean() - usual[name][-5:, 0].mean()
+        for name in ("latest weights", "average")
+    )
+    assert latest > 0.03 and average < latest - 0.02
 
 
 def test_the_bias_hurts_the_loss_far_more_than_the_accuracy(averaged):
@@ -162,12 +183,10 @@ def test_shrinking_the_weights_a_little_lowers_the_loss(members, score):
 
 def test_stale_statistics_give_away_part_of_the_gain(fashion14, seed, score):
     def scores(lr):
-        average = training.RunningAverage(0.995)
-        updates = experiments.member_steps(fashion14, seed, lr=lr, batchnorm=True)
-        last = finish(average.watch(updates)).net
-        stale = last.copy()
-        stale.params = average.params
-        fresh = training.with_parameters(last, average.params, fashion14.train.X)
+        code = cell_with("stale =", 14).replace("lr=0.5", f"lr={lr}")
+        names = after_cell(code, recipes.member(fashion14).but(seed=seed))
+        last, stale = names["last"], names["stale"]
+        fresh = training.with_parameters(last, stale.params, fashion14.train.X)
         assert score(stale)[1] > 0.83
         return [score(net) for net in (last, stale, fresh)]
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from course_lib import training
-from course_lib.lessons.ensembles import exercises, labs
+from course_lib.lessons.ensembles import exercises, labs, recipes
 
 
 def entropy(probs, labels):
@@ -111,6 +111,12 @@ def test_captions_give_the_step_of_their_figures(fashion14):
         lab.advance(38)
     assert members.caption.startswith("Step 39 of 300. Validation accuracy")
     assert average.caption.startswith("Step 39 of 600. Loss (accuracy) at step 20:")
+
+
+def test_the_lab_measures_batch_norms_statistics_for_the_average(fashion14):
+    lab = labs.average_lab(recipes.member(fashion14).but(batchnorm=True, steps=40), decay=0.9)
+    lab.advance()
+    assert lab.error is None and lab.result.scores["average"][-1][1] > 0.7
 
 
 def test_a_learners_class_draws_the_average(fashion14):

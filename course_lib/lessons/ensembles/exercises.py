@@ -1,15 +1,16 @@
 """The lesson's exercises."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from course_lib import data, training, ui
+from course_lib import training, ui
 from course_lib.checks import Array
 from course_lib.lessons.ensembles import experiments, mistakes, signs
-from course_lib.ui import Move, Verdict
-from course_lib.ui.exercises.behaviour import Case, numbers
+from course_lib.lessons.ensembles.signs import in_place
+from course_lib.ui import Move
+from course_lib.ui.exercises.behaviour import numbers
 
 
 def two_losses(probs: Array, labels: Array) -> tuple[float, float]:
@@ -52,16 +53,6 @@ def planted_checkpoint_mean(snapshots: Snapshots, every: int) -> Array:
         if step % every == 0:
             saved.append(params[:])
     return np.mean(saved, axis=0)
-
-
-def in_place(params_by_step: Array) -> Iterator[tuple[int, Array]]:
-    """Each row of `params_by_step` in turn, written into one array, as an optimizer would."""
-    params = np.zeros(params_by_step.shape[1])
-    for step, row in enumerate(params_by_step, start=1):
-        params[:] = row
-        yield step, params
-        if not np.array_equal(params, row):
-            raise ui.BrokenPromise("It changed `params`, which the run is still training.")
 
 
 def watch_checkpoints(
@@ -126,19 +117,15 @@ def watch_average(
     return seen
 
 
-def average_cases(rng: np.random.Generator) -> list[Case]:
-    return [
-        {"params_by_step": np.array([[2.0]]), "decay": 0.9},
-        {"params_by_step": np.array([[2.0], [4.0]]), "decay": 0.9},
-        {"params_by_step": rng.normal(size=(6, 3)), "decay": 0.7},
-    ]
-
-
 running_average = ui.CodeExercise(
     reference=Average,
     off_limits=[training.RunningAverage],
     observer=watch_average,
-    cases=average_cases,
+    cases=lambda rng: [
+        {"params_by_step": np.array([[2.0]]), "decay": 0.9},
+        {"params_by_step": np.array([[2.0], [4.0]]), "decay": 0.9},
+        {"params_by_step": rng.normal(size=(6, 3)), "decay": 0.7},
+    ],
     mistakes=mistakes.AVERAGE,
     signs=signs.average,
     on_shapes="That happens when the new total is not stored in `self.total`, or when a sum or a "
@@ -151,34 +138,33 @@ running_average = ui.CodeExercise(
 )
 
 TARGET_LOSS = 0.47
+REACHED = "The average has a loss of {:.3f}, and the latest weights {:.3f}."
 PROBES = (0.8, 0.9, 0.95, 0.98)  # decays that are tried on the same run, to see which way is better
 
 
-def judge_decay(answer: dict[str, float], seed: int) -> Verdict:
-    dataset, decay = data.fashion_mnist(14), answer["decay"]
-    averages = [training.RunningAverage(each) for each in (decay, *PROBES)]
-    for run in experiments.member_steps(dataset, seed, steps=experiments.SHORT_STEPS):
+def short_losses(decay: float, seed: int) -> list[float]:
+    """A short run's validation loss at `decay`, at 0 (its latest weights), and at each probe."""
+    averages = [training.RunningAverage(each) for each in (decay, 0, *PROBES)]
+    for run in experiments.member_steps(steps=experiments.SHORT_STEPS, seed=seed):
         for average in averages:
             average.add(run.net.params)
-    loss, *others = (
-        training.with_parameters(run.net, average.params).evaluate(dataset.val.X, dataset.val.y)[0]
-        for average in averages
-    )
-    reached = f"The average has a loss of {loss:.3f}, and the latest weights {run.val_loss:.3f}."
-    if loss <= TARGET_LOSS:
-        return Verdict("passed", f"{reached} {short_run.lesson}")
-    if decay < PROBES[np.argmin(others)]:
-        mistake, move = "too short a memory", Move("raise", "decay")
+    return [experiments.val_scores(run, average.params)[0] for average in averages]
+
+
+def memory_advice(attempt: ui.Attempt) -> ui.Advice:
+    if attempt["decay"] < PROBES[np.argmin(attempt.result[2:])]:
         why = "A longer memory does better on this run: it has more steps to cancel their noise."
-    else:
-        mistake, move = "too long a memory", Move("lower", "decay")
-        why = "A shorter memory does better on this run: it forgets the early, poor weights."
-    return Verdict("wrong", f"{reached} {why}", mistake=mistake, moves=[move])
+        return "too short a memory", why, Move("raise", "decay")
+    why = "A shorter memory does better on this run: it forgets the early, poor weights."
+    return "too long a memory", why, Move("lower", "decay")
 
 
-short_run = ui.TargetExercise(
+short_run = ui.TuningExercise(
     reference={"decay": 0.93},
-    judge=judge_decay,
+    trial=short_losses,
+    target=lambda losses: losses[0] <= TARGET_LOSS,
+    reached=lambda losses: REACHED.format(*losses),
+    advice=memory_advice,
     hints=[
         "The average remembers about 1 / (1 - decay) steps. How many is that at 0.99?",
         "Aim to remember the last 10 to 20 steps.",

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from course_lib import Run, data, finish, nn, optim, train_steps, training
+from course_lib import Recipe, Run, data, nn, optim, training
+from course_lib.analysis import layer_stats
 from course_lib.checks import Array
+from course_lib.lessons.ensembles import recipes
+from course_lib.training.recipe import as_recipe
 
-STEPS = 600
 SHORT_STEPS = 100
-RATE = 0.1
-SPIRAL_STEPS = 300
 MEASURE_EVERY = 20
+VERSIONS = "latest weights", "average", "uncorrected average"
 # Whether each member gets its own initial weights, and its own order of batches.
 DIFFERENCES = {
     "start and batches": (True, True),
@@ -22,32 +23,18 @@ DIFFERENCES = {
     "nothing": (False, False),
 }
 
-Score = tuple[float, float]  # loss and accuracy
+Score = tuple[float, float]  # loss, and accuracy or R^2
 
 
-def member_steps(
-    dataset: data.Dataset,
-    seed: int = 0,
-    *,
-    lr: float = RATE,
-    momentum: float = 0.9,
-    cosine: bool = False,
-    steps: int = STEPS,
-    eval_every: int | None = None,
-    **options: Any,
-) -> training.Steps:
-    """The lesson's run: two hidden layers of 64 units. `options` go to `nn.mlp`."""
-    net = nn.mlp([dataset.features, 64, 64, len(dataset.classes)], seed=seed, **options)
-    optimizer: optim.Optimizer = optim.Momentum(lr, momentum)
-    if cosine:
-        optimizer = optim.Scheduled(optimizer, lr=optim.Cosine(lr, steps))
-    every = eval_every or steps
-    return train_steps(net, dataset, optimizer, steps=steps, eval_every=every, seed=seed)
+def member_steps(recipe: Recipe | data.Dataset | None = None, **changes: Any) -> training.Steps:
+    return as_recipe(recipe, recipes.member).but(**changes).train_steps()
 
 
-def members(dataset: data.Dataset, cosine: bool = False, seed: int = 0) -> list[nn.Network]:
-    """Five independent runs."""
-    return [finish(member_steps(dataset, 5 * seed + i, cosine=cosine)).net for i in range(5)]
+def members(recipe: Recipe | data.Dataset, cosine: bool = False) -> list[nn.Network]:
+    """Five independent runs on the same examples, with a cosine schedule if asked."""
+    recipe = as_recipe(recipe, recipes.member)
+    recipe = recipe.but(schedule=optim.Cosine) if cosine else recipe
+    return [recipe.reseeded(recipe.seed + i).train().net for i in range(5)]
 
 
 def accuracy_by_size(nets: Sequence[nn.Network], split: data.Split) -> Array:
@@ -67,34 +54,13 @@ def disagreement(nets: Sequence[nn.Network], X: Array) -> float:
     return float(np.mean([a != b for a, b in combinations(choices, 2)]))
 
 
-def spirals() -> data.Dataset:
-    return data.spirals(noise=0.12).subset(train=150)
-
-
-def spiral_runs(
-    dataset: data.Dataset, count: int, differ: str, lr: float, momentum: float, seed: int = 0
-) -> Iterator[list[Run]]:
-    """`count` small networks, side by side. `differ` is a key of DIFFERENCES."""
+def rival_runs(recipe: Recipe, count: int, differ: str) -> Iterator[list[Run]]:
+    """`count` networks, side by side. `differ` is a key of DIFFERENCES."""
     own_start, own_batches = DIFFERENCES[differ]
+    each = [recipe.reseeded(recipe.seed + i) for i in range(count)]
     return training.side_by_side(
-        train_steps(
-            nn.mlp([2, 32, 32, len(dataset.classes)], seed=10 * seed + i * own_start),
-            dataset,
-            optim.Momentum(lr, momentum),
-            steps=SPIRAL_STEPS,
-            batch_size=16,
-            eval_every=SPIRAL_STEPS,
-            seed=10 * seed + i * own_batches,
-        )
-        for i in range(count)
+        each[i * own_batches].train_steps(each[i * own_start].new_network()) for i in range(count)
     )
-
-
-def last_checkpoints(updates: training.Steps, every: int = 50) -> list[nn.Network]:
-    """Finish a run and return its last five checkpoints, oldest first."""
-    saved = training.Checkpoints(every)
-    finish(saved.watch(updates))
-    return saved.nets[-5:]
 
 
 def reordered(net: nn.Network, orders: Sequence[Array]) -> nn.Network:
@@ -113,21 +79,13 @@ def shuffled_twin(net: nn.Network, seed: int = 0) -> nn.Network:
     return reordered(net, [rng.permutation(W.shape[1]) for W in list(net.weights.values())[:-1]])
 
 
-def hidden_inputs(net: nn.Network, X: Array) -> Iterator[Array]:
-    """What each hidden layer of a plain ReLU MLP holds before its activation."""
-    for number in range(1, len(net.weights)):
-        z = X @ net.tensors[f"linear{number}.W"] + net.tensors[f"linear{number}.b"]
-        yield z
-        X = np.maximum(z, 0)
-
-
 def matched(net: nn.Network, model: nn.Network, X: Array) -> nn.Network:
     """`net`, with each unit moved to the place of a unit of `model` that acts like it on X."""
-    orders = []
-    for theirs, ours in zip(hidden_inputs(model, X), hidden_inputs(net, X), strict=True):
-        units = ours.shape[1]
+    orders, y = [], np.zeros(len(X), int)  # the units' inputs do not depend on the labels
+    for theirs, ours in zip(layer_stats(model, X, y), layer_stats(net, X, y), strict=True):
+        units = ours.inputs.shape[1]
         with np.errstate(all="ignore"):  # a constant unit has no correlation
-            likeness = np.nan_to_num(np.corrcoef(theirs.T, ours.T)[:units, units:])
+            likeness = np.nan_to_num(np.corrcoef(theirs.inputs.T, ours.inputs.T)[:units, units:])
         order = np.empty(units, int)
         for _ in range(units):  # pair off the two most alike that are still free
             place, unit = np.unravel_index(likeness.argmax(), likeness.shape)
@@ -135,6 +93,12 @@ def matched(net: nn.Network, model: nn.Network, X: Array) -> nn.Network:
             likeness[place, :] = likeness[:, unit] = -np.inf
         orders.append(order)
     return reordered(net, orders)
+
+
+def val_scores(run: Run, params: Array) -> Score:
+    """What the run's network would score with other parameters."""
+    net = training.with_parameters(run.net, params, run.dataset.train.X[:2000])
+    return net.evaluate(run.dataset.val.X, run.dataset.val.y)
 
 
 @dataclass
@@ -148,27 +112,18 @@ class Averaged:
 
 
 def averaged_run(
-    dataset: data.Dataset,
-    decay: float,
-    average: Callable[[float], Any] = training.RunningAverage,
-    seed: int = 0,
-    **settings: Any,
+    recipe: Recipe, decay: float, average: Callable[[float], Any] = training.RunningAverage
 ) -> Iterator[Averaged]:
-    """`average(decay)` must have `add(params)` and `params`. `settings` go to `member_steps`."""
+    """`average(decay)` must have `add(params)` and `params`."""
     corrected, plain, result = average(decay), training.RunningAverage(decay), None
-    for run in member_steps(dataset, seed, **settings):
+    for run in recipe.train_steps():
         result = result or Averaged(run, decay)
         if run.status != "diverged":
             corrected.add(run.net.params.copy())
             plain.add(run.net.params)
             if run.step % MEASURE_EVERY == 0 or run.status == "finished":
                 result.steps.append(run.step)
-                for name, params in {
-                    "latest weights": run.net.params,
-                    "average": corrected.params,
-                    "uncorrected average": plain.total,
-                }.items():
-                    net = training.with_parameters(run.net, params)
-                    score = net.evaluate(dataset.val.X, dataset.val.y)
-                    result.scores.setdefault(name, []).append(score)
+                versions = run.net.params, corrected.params, plain.total
+                for name, params in zip(VERSIONS, versions, strict=True):
+                    result.scores.setdefault(name, []).append(val_scores(run, params))
         yield result

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -33,11 +34,8 @@ def losses_by(
 
 def in_either(*slips: Loss) -> list[Loss]:
     """`two_losses` with each slip in both of its numbers, in the first and in the second."""
-    return [
-        version
-        for slip in slips
-        for version in (losses_by(slip, slip), losses_by(members=slip), losses_by(ensemble=slip))
-    ]
+    pairs = [[(slip, slip), (slip, mean_loss), (mean_loss, slip)] for slip in slips]
+    return [losses_by(*pair) for pair in chain(*pairs)]
 
 
 TWO_LOSSES = [
@@ -213,11 +211,7 @@ def averaging(
 
 
 def corrected_or_not(*updates: Update) -> list[type]:
-    return [averaging(each) for each in updates] + [averaging(each, one) for each in updates]
-
-
-def one(decay: float, t: int) -> float:
-    return 1
+    return [*map(averaging, updates), *(averaging(each, lambda decay, t: 1) for each in updates)]
 
 
 def swapped(a: Any, x: Array, decay: float, t: int) -> Array:
@@ -229,7 +223,7 @@ AVERAGE = [
         "no correction",
         "The result is the bare total, which starts at 0 and so is too small. Divide it by "
         "`1 - decay**t`.",
-        averaging(divisor=one),
+        averaging(divisor=lambda decay, t: 1),
     ),
     Mistake(
         "the count is off by one",

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from course_lib import ui
 from course_lib.checks import Array
 from course_lib.ui.exercises.probing import Signs, listed, same
 
@@ -64,16 +65,18 @@ def two_losses(losses: Callable[..., Any]) -> Signs:
             )
 
 
-def one_hot_steps(count: int) -> Iterator[tuple[int, Array]]:
-    """Weights that mark their own step, so that any average of them lists the steps' shares."""
-    params = np.zeros(count)
-    for step, row in enumerate(np.eye(count), start=1):
+def in_place(params_by_step: Array) -> Iterator[tuple[int, Array]]:
+    """Each row of `params_by_step` in turn, written into one array, as an optimizer would."""
+    params = np.zeros(params_by_step.shape[1])
+    for step, row in enumerate(params_by_step, start=1):
         params[:] = row
         yield step, params
+        if not np.array_equal(params, row):
+            raise ui.BrokenPromise("It changed `params`, which the run is still training.")
 
 
 def checkpoints(mean: Callable[..., Any]) -> Signs:
-    shares = np.asarray(mean(one_hot_steps(7), 2))
+    shares = np.asarray(mean(in_place(np.eye(7)), 2))  # each step's weights mark that step
     due, others = shares[1::2], shares[::2]
     seen = f"With `every` = 2, steps 1 to 7 get the shares {listed(shares)}."
     if others[-1] and not others[:-1].any():
@@ -97,7 +100,7 @@ def checkpoints(mean: Callable[..., Any]) -> Signs:
 
 def average(make: Callable[[float], Any]) -> Signs:
     decay, running = 0.8, make(0.8)
-    for _, params in one_hot_steps(4):
+    for _, params in in_place(np.eye(4)):  # so the average lists the steps' shares
         running.add(params)
     shares = np.asarray(running.params)
     seen = f"At a decay of {decay}, four steps get the shares {listed(shares)}."
