@@ -1,24 +1,27 @@
 """Each test backs a sentence of lesson 03."""
 
 import math
+import re
 from functools import cache
 
 import numpy as np
 import pytest
 
-from course_lib import analysis, finish, nn, optim, train
-from course_lib.lessons.initialization import experiments
+from course_lib import analysis, finish, nn
+from course_lib.lessons.initialization import experiments, recipes
+from tests.lessons import cells
 
 
 @pytest.fixture(scope="module")
-def dataset(fashion14):
-    return fashion14.subset(val=experiments.LAB_VAL)
+def deep(fashion14, seed):
+    return recipes.deep(fashion14).but(seed=seed)
 
 
 @pytest.fixture(scope="module")
-def twins(dataset, seed):
-    def run(constant, noise=0, lr=0.01):
-        return finish(experiments.twins_run(dataset, constant, noise, lr, 0.9, seed))
+def twins(fashion14, seed):
+    def run(constant, noise=0, **changes):
+        recipe = recipes.twins(fashion14).but(seed=seed, **changes)
+        return finish(experiments.twins_run(recipe, constant, noise))
 
     return cache(run)
 
@@ -29,21 +32,26 @@ def stack(seed):
 
 
 @pytest.fixture(scope="module")
-def scan(dataset, seed):
+def scan(deep):
     @cache
-    def runs(depth, lr=0.005):
-        *_, last = experiments.gain_scan(dataset, nn.he, depth, lr, 0.9, seed)
+    def runs(depth, **changes):
+        *_, last = experiments.gain_scan(deep.but(depth=depth, **changes))
         return last
 
     return runs
 
 
+@pytest.fixture(scope="module")
+def chain(seed):
+    """The `chain` of the lesson's cell, with this seed's weights."""
+    code = cells.cell_with("def chain", 3).partition("def picture")[0]
+    assert "default_rng(0)" in code
+    cells.run(code.replace("default_rng(0)", f"default_rng({seed})"), names := {"np": np})
+    return names["chain"]
+
+
 def units(run):
     return experiments.distinct_units(run.net.tensors["linear1.W"])
-
-
-def identity(x):
-    return x, lambda dy: dy
 
 
 def signals(stack, activation, scale):
@@ -63,9 +71,9 @@ def gains_above(runs, accuracy):
     }
 
 
-def test_of_four_starts_two_stall_one_works_and_one_blows_up(fashion14, seed):
+def test_of_four_starts_two_stall_one_works_and_one_blows_up(deep):
     zeros, small, good, large = (
-        finish(experiments.deep_run(fashion14, init, seed=seed))
+        deep.but(init=init).train()
         for init in (nn.zeros, nn.normal(0.01), nn.normal(0.2), nn.normal(1))
     )
     for run in zeros, small:
@@ -78,6 +86,11 @@ def test_a_constant_start_trains_copies_of_one_unit(twins):
     for run in twins(0.01), twins(0.01, lr=0.1):
         assert units(run) == 1 and 0.18 < run.val_accuracy < 0.38
         assert run.net.tensors["linear1.W"].std() > 0.01
+
+
+def test_sixty_four_copies_do_no_better_than_eight(twins):
+    wide = twins(0.01, hidden=(64,), eval_every=600)
+    assert units(wide) == 1 and 0.18 < wide.val_accuracy < 0.38
 
 
 def test_zero_weights_never_move(twins):
@@ -95,17 +108,16 @@ def test_a_millionth_of_noise_breaks_the_symmetry_and_more_does_it_sooner(twins)
     "width, sigma, arrives",
     [(100, 0.05, 1e-3), (100, 0.08, 0.1), (100, 0.1, 1), (100, 0.12, 6), (400, 0.1, 1e3)],
 )
-def test_linear_layers_multiply_the_spread_by_root_n_sigma(seed, width, sigma, arrives):
-    chain = experiments.draw_stack(nn.normal(1), seed, width=width)
-    assert ends(chain, identity, sigma)[1] == pytest.approx(arrives, rel=0.25)
+def test_linear_layers_multiply_the_spread_by_root_n_sigma(chain, width, sigma, arrives):
+    spreads, _ = chain(width, sigma)
+    assert spreads[-1] == pytest.approx(arrives, rel=0.25)
 
 
-@pytest.mark.parametrize("init, factors", [(nn.xavier, (1, 0.25)), (nn.glorot, (1.6, 0.4))])
-def test_the_two_xaviers_in_a_narrowing_layer(seed, init, factors):
-    rng = np.random.default_rng(seed)
-    z, backward = nn.linear(rng.standard_normal((256, 400)), init(400, 100, rng), np.zeros(100))
-    dx, _, _ = backward(rng.standard_normal(z.shape))
-    assert (np.mean(z**2), np.mean(dx**2)) == pytest.approx(factors, rel=0.06)
+def test_the_two_xaviers_in_a_narrowing_layer(seed, capsys):
+    names = {"np": np, "nn": nn, "rng": np.random.default_rng(seed)}
+    cells.run(cells.cell_with("in nn.xavier, nn.glorot", 3), names)
+    factors = [float(number) for number in re.findall(r"~([\d.]+)", capsys.readouterr().out)]
+    assert factors == pytest.approx([1, 0.25, 1.6, 0.4], rel=0.06)
 
 
 def test_tanh_fades_with_small_weights_and_survives_with_xavier(stack):
@@ -141,10 +153,10 @@ def test_a_tenth_compounds_and_a_coin_toss_does_as_well_as_a_bell_curve(seed):
         assert ends(layers, nn.relu, 1.1)[1] / last == pytest.approx(2.5, rel=0.1)
 
 
-def test_small_weights_starve_every_layer_alike(fashion14, seed):
+def test_small_weights_starve_every_layer_alike(fashion14, deep):
     X, y = fashion14.train.X[:256], fashion14.train.y[:256]
     small, xavier, he = (
-        analysis.layer_stats(nn.mlp([196, *[64] * 10, 10], init=init, seed=seed), X, y)
+        analysis.layer_stats(deep.but(init=init).new_network(), X, y)
         for init in (nn.normal(0.01), nn.xavier, nn.he)
     )
     assert small[-1].std < 1e-9 * small[0].std and small[0].grad_std < 1e-9 * small[-1].grad_std
@@ -162,7 +174,7 @@ def test_the_window_of_gains_narrows_with_depth(scan):
 
 
 def test_the_rate_moves_the_window(scan):
-    fast, slow = scan(10, 0.05), scan(10, 1e-4)
+    fast, slow = scan(10, lr=0.05), scan(10, lr=1e-4)
     assert fast[0.7].val_accuracy > max(0.5, scan(10)[0.7].val_accuracy + 0.1)
     assert fast[1.4].status == "diverged"
     assert gains_above(slow, 0.35) == {1.4, 2} and not gains_above(slow, 0.7)
@@ -170,9 +182,7 @@ def test_the_rate_moves_the_window(scan):
         assert not gains_above(runs, 0.15) & {0.25, 4}
 
 
-def test_batch_norm_rescues_gains_that_fail_without_it(dataset, seed):
+def test_batch_norm_rescues_gains_that_fail_without_it(deep):
     for gain in 0.25, 2:
-        init = experiments.scaled(nn.he, gain)
-        net = nn.mlp([196, *[64] * 10, 10], batchnorm=True, init=init, seed=seed)
-        run = train(net, dataset, optim.Momentum(0.005), steps=400, batch_size=64, seed=seed)
+        run = deep.but(batchnorm=True, init=experiments.scaled(nn.he, gain)).train()
         assert run.val_accuracy > 0.5

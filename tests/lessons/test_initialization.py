@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from course_lib import nn
-from course_lib.lessons.initialization import exercises, experiments, labs
+from course_lib import nn, ui
+from course_lib.lessons.initialization import exercises, experiments, labs, recipes
 
 
 def legacy(n, m, rng):
@@ -163,3 +163,14 @@ def test_divergence_is_named_for_each_gain(fashion14):
     lab = labs.depth_lab(fashion14, lambda n, m, rng: 100 * coin(n, m, rng))
     lab.advance()
     assert lab.caption.count("diverged at step") == len(experiments.GAINS)
+
+
+def test_the_gains_multiply_the_recipes_own_initializer(fashion14):
+    lab = labs.depth_lab(recipes.deep(fashion14).but(init=nn.zeros))
+    assert not lab.result[0.25].net.weights["linear1.W"].any()
+
+
+@pytest.mark.parametrize("lab", [labs.twins_lab, labs.depth_lab])
+def test_a_network_that_takes_no_initializer_is_refused(lab, fashion14):
+    with pytest.raises(ui.needs.UnsuitableRecipe, match="takes an `init`"):
+        lab(recipes.deep(fashion14).but(network=nn.cnn, hidden=[4]))

@@ -6,9 +6,10 @@ import numpy as np
 
 from course_lib import nn, ui
 from course_lib.checks import Array
-from course_lib.lessons.initialization import experiments, relu_solution
+from course_lib.lessons.initialization import relu_solution
+from course_lib.lessons.initialization.experiments import LEAKY_LAYERS, leaky_growth
 from course_lib.lessons.initialization.weight_check import WeightCheck
-from course_lib.ui import Mistake, Move, Verdict
+from course_lib.ui import Mistake, Move
 from course_lib.ui.exercises.limits import Limit
 
 UNIFORM = 1 / sqrt(3)  # the spread of uniform numbers from -1 to 1
@@ -40,8 +41,6 @@ check_twins = WeightCheck(
             lambda n, m: sqrt(0.1),
         ),
     ],
-    lesson="The bug drew one column, and broadcasting copied it to every unit. Weights that look "
-    "random are not enough: they must differ from unit to unit.",
 )
 
 twins_bug = ui.TargetExercise(
@@ -53,7 +52,8 @@ twins_bug = ui.TargetExercise(
         "Print `small_random(3, 4, np.random.default_rng(0))`. Each column is one unit.",
         "How many numbers does it draw, and how many weights does the layer have?",
     ],
-    lesson=check_twins.lesson,
+    lesson="The bug drew one column, and broadcasting copied it to every unit. Weights that look "
+    "random are not enough: they must differ from unit to unit.",
 )
 
 
@@ -124,8 +124,6 @@ check_uniform = WeightCheck(
             lambda n, m: UNIFORM * sqrt(2 / n),
         ),
     ],
-    lesson="The bug took the limit for the spread. Uniform numbers from -a to a have variance "
-    "a² / 3, which is why Glorot's uniform limit has a 6 in it.",
 )
 
 uniform_bug = ui.TargetExercise(
@@ -136,7 +134,8 @@ uniform_bug = ui.TargetExercise(
         "Measure `np.random.default_rng(0).uniform(-1, 1, 100_000).var()`. Is it 1?",
         "Numbers spread evenly from -a to a have variance a² / 3. Solve for a.",
     ],
-    lesson=check_uniform.lesson,
+    lesson="The bug took the limit for the spread. Uniform numbers from -a to a have variance "
+    "a² / 3, which is why Glorot's uniform limit has a 6 in it.",
 )
 
 check_relu = WeightCheck(
@@ -186,7 +185,6 @@ check_relu = WeightCheck(
             "a uniform limit used as spread", LIMIT_AS_SPREAD, lambda n, m: UNIFORM * sqrt(2 / n)
         ),
     ],
-    lesson="Variance 2 / fan_in is He initialization. The 2 pays for the half that ReLU discards.",
 )
 
 
@@ -198,27 +196,25 @@ relu_init = ui.TargetExercise(
         "A layer multiplies the mean square by fan_in × variance × ½. Set that to 1.",
         "Start from `nn.xavier`, above. One number changes.",
     ],
-    lesson=check_relu.lesson,
+    lesson="Variance 2 / fan_in is He initialization. The 2 pays for the half that ReLU discards.",
 )
 
 ALLOWED_DRIFT = 3
 
 
-def judge_leaky(answer: dict[str, float], seed: int) -> Verdict:
-    growth = experiments.leaky_growth(answer["c"], seed)
-    reached = f"Layer {experiments.LEAKY_LAYERS} has {growth:.2g} times the spread of layer 1."
-    if growth > ALLOWED_DRIFT:
-        why = "The weights more than make up for what the activation discards."
-        return Verdict("wrong", f"{reached} {why}", "", "the signal grows", [Move("lower", "c")])
-    if growth < 1 / ALLOWED_DRIFT:
-        why = "The weights do not yet make up for what the activation discards."
-        return Verdict("wrong", f"{reached} {why}", "", "the signal fades", [Move("raise", "c")])
-    return Verdict("passed", f"{reached} {leaky_scale.lesson}")
+def leaky_advice(attempt: ui.Attempt) -> ui.Advice:
+    what = "make up for what the activation discards."
+    if attempt.result > 1:
+        return "the signal grows", f"The weights more than {what}", Move("lower", "c")
+    return "the signal fades", f"The weights do not yet {what}", Move("raise", "c")
 
 
-leaky_scale = ui.TargetExercise(
+leaky_scale = ui.TuningExercise(
     reference={"c": 1.6},
-    judge=judge_leaky,
+    trial=leaky_growth,
+    target=lambda growth: 1 / ALLOWED_DRIFT <= growth <= ALLOWED_DRIFT,
+    reached=lambda growth: f"Layer {LEAKY_LAYERS} has {growth:.2g} times the spread of layer 1.",
+    advice=leaky_advice,
     limits={"c": Limit("from 0.1 to 10", lambda c: 0.1 <= c <= 10)},
     hints=[
         "A slope of 1 would need c = 1, and a slope of 0 needs c = 2.",

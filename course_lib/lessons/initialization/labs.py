@@ -1,8 +1,8 @@
 """The lesson's labs."""
 
-import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache
+from itertools import zip_longest
 
 import matplotlib as mpl
 import numpy as np
@@ -11,64 +11,52 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from course_lib import Run, data, nn, ui
+from course_lib import Recipe, Run, data, nn, ui
 from course_lib.analysis.layers import spread
 from course_lib.checks import Array
-from course_lib.data.images import shape_of
-from course_lib.lessons.initialization import experiments
-from course_lib.lessons.initialization.experiments import (
-    GAINS,
-    STACK_LAYERS,
-    TWIN_UNITS,
-    Signals,
-)
+from course_lib.lessons.initialization import experiments, recipes
+from course_lib.lessons.initialization.experiments import GAINS, STACK_LAYERS, Signals
 from course_lib.nn.init import Initializer
-from course_lib.nn.kernel import Kernel
 from course_lib.ui import plots, theme
 from course_lib.ui.labs.canvas import Update
 
 SPREADS = [0.01, 0.02, 0.03, 0.04, 0.045, 0.05, 0.056, 0.063, 0.07, 0.08, 0.1, 0.2, 0.5, 1]
 MULTIPLES = [0.25, 0.5, 0.7, 0.8, 0.9, 1, 1.1, 1.2, 1.4, 2, 4]
+TWINS_SHOWN = 8
+TAKES_INIT = ui.needs.Need(
+    "a network that takes an `init`, as nn.mlp does", lambda r: r.has("init")
+)
 
 
-def twins_lab(dataset: data.Dataset) -> ui.Lab:
-    """The weights of eight hidden units that start out alike, beside the accuracy they reach."""
-    shape, dataset = shape_of(dataset), dataset.subset(val=experiments.LAB_VAL)
+def twins_lab(recipe: Recipe | data.Dataset) -> ui.Lab:
+    """The weights of hidden units that start out alike, beside the score that they reach."""
+    needs = TAKES_INIT, ui.needs.hidden_layers(1), ui.needs.WEIGHT_PICTURES
+    recipe = ui.lab_recipe(recipe, recipes.twins, *needs)
 
     def picture(figure: Figure) -> Update:
-        weights_ax, accuracy_ax = figure.subplots(1, 2, width_ratios=[1.4, 1])
-        title = f"Weights of the {TWIN_UNITS} hidden units"
-        key = "red positive, blue negative, grey zero" if len(shape) == 2 else "grey zero"
-        sheet = plots.tile_panel(weights_ax, 2, TWIN_UNITS // 2, title, key)
-        accuracy_ax.set(xlim=(0, experiments.TWIN_STEPS), xlabel="step", title="Accuracy")
-        accuracies = plots.TrainAndVal(accuracy_ax, "accuracy")
-        plots.guide(accuracy_ax, 1 / len(dataset.classes), "guessing")
+        weights_ax, score_ax = figure.subplots(1, 2, width_ratios=[1.4, 1])
+        panels = plots.RunPanels(recipe)
+        panels.weights(weights_ax, TWINS_SHOWN, columns=4, one_scale=True)
+        panels.score(score_ax, guessing="guessing")
         plots.legend_below(figure)
 
         def update(run: Run) -> str:
-            W = run.net.tensors["linear1.W"]
-            units = W.T / (np.abs(W).max() or 1)
-            sheet.set_values(plots.tiles(units, shape, TWIN_UNITS // 2), "coolwarm", -1, 1)
-            accuracies.set(run)
-            if run.status == "diverged":
-                return plots.progress(run)
-            return (
-                f"{plots.progress(run)} Different units: {experiments.distinct_units(W)} of "
-                f"{TWIN_UNITS}. Validation accuracy {run.val_accuracy:.1%}."
-            )
+            panels.update(run)
+            W = next(iter(run.net.weights.values()))[:, :TWINS_SHOWN]
+            units = f"Different units: {experiments.distinct_units(W)} of the {len(W.T)} shown."
+            return plots.caption(run, units, plots.scores(run))
 
         return update
 
-    return ui.Lab(
-        "Eight units, or one?",
+    return ui.RecipeLab(
+        "Eight units, or one?" if recipe.hidden[0] == 8 else "Many units, or one?",
+        recipe,
         {
             "constant": ui.Slider("constant", [0, 0.001, 0.003, 0.01, 0.03, 0.1], 0.01),
             "noise": ui.Slider("noise", [0, 1e-6, 1e-5, 1e-4, 0.001, 0.01, 0.1], 0),
-            "lr": ui.rate_slider(0.01),
-            "momentum": ui.momentum_slider(),
         },
-        lambda **settings: experiments.twins_run(dataset, **settings),
         picture,
+        experiments.twins_run,
         alt="Eight hidden units that started from one constant have learned eight copies of the "
         "same picture, and the accuracy stays low.",
         height=3.2,
@@ -149,10 +137,6 @@ def signal_picture(figure: Figure) -> Update:
 def signal_lab(init: Initializer | None = None) -> ui.Lab:
     """Activations and gradients in 10 layers of 500. The slider scales `init`, if one is given."""
     stack = cache(lambda: experiments.draw_stack(init or nn.normal(1)))  # once, then rescaled
-
-    def compute(activation: Kernel, scale: float) -> Iterator[Signals]:
-        return experiments.propagate(stack(), activation, scale)
-
     activations = {"tanh": nn.tanh, "ReLU": nn.relu}
     return ui.Lab(
         "Your initializer, in ten layers of 500" if init else "Ten layers of 500",
@@ -162,7 +146,7 @@ def signal_lab(init: Initializer | None = None) -> ui.Lab:
             else ui.Slider("weight spread", SPREADS, 0.03),
             "activation": ui.Choice("activation", activations, "ReLU" if init else "tanh"),
         },
-        compute,
+        lambda activation, scale: experiments.propagate(stack(), activation, scale),
         signal_picture,
         alt="Histograms of the activations and of the gradients in each of ten layers, beside "
         "their spreads. Unless the weights have the right scale, both change from layer to layer.",
@@ -171,59 +155,47 @@ def signal_lab(init: Initializer | None = None) -> ui.Lab:
     )
 
 
-def depth_lab(dataset: data.Dataset, init: Initializer = nn.he) -> ui.Lab:
-    """Train a deep ReLU network from seven multiples of `init`."""
-    dataset, classes = dataset.subset(val=experiments.LAB_VAL), len(dataset.classes)
-    shades = mpl.colormaps["plasma"](np.linspace(0, 0.85, len(GAINS)))
-    colors = [mpl.colors.to_hex(shade) for shade in shades]
+def depth_lab(recipe: Recipe | data.Dataset, init: Initializer | None = None) -> ui.Lab:
+    """Train a network from seven multiples of `init`, which by default is the recipe's."""
+    recipe = ui.lab_recipe(recipe, recipes.deep, TAKES_INIT, init=init)
+    colors = mpl.colormaps["plasma"](np.linspace(0, 0.85, len(GAINS)))
+    styles = {f"gain {g}": {"color": c, "lw": 1.5} for g, c in zip(GAINS, colors, strict=True)}
+
+    def outcome(run: Run) -> str:
+        if run.status == "diverged":
+            return f"diverged at step {run.step}"
+        return plots.val_score(run) if run.status == "finished" else f"training, step {run.step}"
 
     def picture(figure: Figure) -> Update:
-        loss_ax, accuracy_ax = figure.subplots(1, 2)
-        loss_ax.set(xlim=(-5, experiments.DEEP_STEPS), ylim=(0, 3.5), xlabel="step")
-        loss_ax.set_title("Batch loss, smoothed")
-        plots.guide(loss_ax, math.log(classes), "guessing")
-        curves = [
-            plots.Curve(loss_ax, color, slot, lw=1.5, label=f"gain {gain}")
-            for slot, (gain, color) in enumerate(zip(GAINS, colors, strict=True))
-        ]
-        bars = accuracy_ax.bar([str(gain) for gain in GAINS], 0, color=colors)
-        plots.share_axis(accuracy_ax, xlabel="gain", title="Validation accuracy at the end")
-        plots.guide(accuracy_ax, 1 / classes)
-        (crosses,) = accuracy_ax.plot([], [], "X", color=theme.BLACK, ms=9, label="diverged")
+        loss_ax, score_ax = figure.subplots(1, 2)
+        panels = plots.RunPanels(recipe, styles)
+        panels.batch_loss(loss_ax, (0, 1.5), guessing="guessing", mark=False)
+        bars = score_ax.bar([str(gain) for gain in GAINS], 0, color=colors)
+        score_ax.set(xlabel="gain", title=f"Validation {plots.score_name(recipe.data)} at the end")
+        plots.score_axis(score_ax, recipe)
+        plots.guide(score_ax, plots.guessing_score(recipe))
+        (crosses,) = score_ax.plot([], [], "X", color=theme.BLACK, ms=9, label="diverged")
         plots.legend_below(figure)
 
         def update(runs: Mapping[float, Run]) -> str:
-            scores, diverged = [], []
-            for place, (gain, curve, bar) in enumerate(zip(GAINS, curves, bars, strict=True)):
-                bar.set_height(0)
-                if gain not in runs:
-                    curve.set([], [])
-                    continue
-                run = runs[gain]
-                curve.set_losses(run, window=20, mark_divergence=False)
-                if run.status == "diverged":
-                    diverged.append(place)
-                    scores.append(f"{gain}: diverged at step {run.step}")
-                elif run.status == "finished":
-                    bar.set_height(run.val_accuracy)
-                    scores.append(f"{gain}: {run.val_accuracy:.0%}")
-                else:
-                    scores.append(f"{gain}: training, step {run.step}")
+            panels.update(runs)
+            for bar, run in zip_longest(bars, runs.values()):
+                bar.set_height(run.val_score if run and run.status == "finished" else 0)
+            diverged = [at for at, run in enumerate(runs.values()) if run.status == "diverged"]
             crosses.set_data(diverged, [0.05] * len(diverged))
+            outcomes = "; ".join(f"{gain}: {outcome(run)}" for gain, run in runs.items())
             advice = " A run diverges when the weights or the rate make its steps overshoot."
-            return f"Gain {'; '.join(scores)}." + advice * bool(diverged)
+            return f"Gain {outcomes}." + advice * bool(diverged)
 
         return update
 
-    return ui.Lab(
+    depths = ui.Slider("hidden layers", [1, 2, 3, 5, 10, 15, 20], 10)
+    return ui.RecipeLab(
         "Scale against depth",
-        {
-            "depth": ui.Slider("hidden layers", [1, 2, 3, 5, 10, 15, 20], 10),
-            "lr": ui.rate_slider(0.005, 1e-5, 1),
-            "momentum": ui.momentum_slider(),
-        },
-        lambda **settings: experiments.gain_scan(dataset, init, **settings),
+        recipe,
+        {"depth": depths, "lr": ui.rate_slider(0.005, 1e-5, 1)},
         picture,
+        experiments.gain_scan,
         alt="Loss curves and final accuracies for seven scales of the first weights. With ten "
         "layers, only the scales near the middle train well.",
     )

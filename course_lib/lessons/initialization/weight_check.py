@@ -71,10 +71,9 @@ class WeightCheck:
 
     spread: Formula
     mistakes: Sequence[Mistake]
-    lesson: str
     uniform: bool = False
 
-    def __call__(self, init: Callable[..., Any], seed: int) -> Verdict:
+    def __call__(self, init: Callable[..., Any], seed: int) -> Verdict | None:
         layers = [draw(init, *shape, np.random.default_rng(seed)) for shape in SHAPES]
         evidence = "\n".join(
             f"fan_in = {len(W)}, fan_out = {len(W.T)}: mean {W.mean():.2g}, spread {W.std():.3g}"
@@ -93,7 +92,7 @@ class WeightCheck:
             if np.array_equal(draw(init, *SHAPES[0], rng), draw(init, *SHAPES[0], rng)):
                 name = "every layer gets the same numbers"
                 return Verdict("wrong", ADVICE[name], evidence, name)
-            return Verdict("passed", self.lesson)
+            return None
         wanted = [self.spread(*shape) for shape in SHAPES]
         evidence += f"\nThe spreads should be {wanted[0]:.3g} and {wanted[1]:.3g}."
         for mistake in self.mistakes:
