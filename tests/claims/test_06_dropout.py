@@ -1,22 +1,30 @@
 """Each test backs a sentence of lesson 06."""
 
-from functools import cache
+import re
+from functools import cache, partial
 
 import numpy as np
 import pytest
 
-from course_lib import finish, nn
-from course_lib.lessons.dropout import exercises, experiments
+from course_lib import data, nn
+from course_lib.lessons.dropout import exercises, experiments, recipes
+from tests.lessons import cells
 
 
 @pytest.fixture(scope="module")
 def run(fashion14, seed):
     @cache
-    def finished(keep_prob, wrong=0.0, dropout=nn.dropout, lr=0.002):
-        few = experiments.few_images(fashion14, wrong, seed)
-        return finish(experiments.image_run(few, keep_prob, lr, dropout=dropout, seed=seed))
+    def finished(keep_prob, wrong=0.0, **changes):
+        recipe = recipes.base(fashion14).but(seed=seed, wrong_labels=wrong)
+        return recipe.but(keep_prob=keep_prob, **changes).train()
 
     return finished
+
+
+@pytest.fixture(scope="module")
+def end(run):
+    """A run that is measured only at its ends, which is quicker."""
+    return partial(run, eval_every=10_000)
 
 
 @pytest.fixture(scope="module")
@@ -34,15 +42,13 @@ def test_memorising_wrong_labels_costs_about_ten_points(run):
 
 
 def test_only_the_net_trained_with_dropout_survives_masks(seed):
-    val = experiments.moons(seed).val
-    for keep_prob in 1, 0.7:
-        accuracy = experiments.small_net(keep_prob, seed).evaluate(val.X, val.y)[1]
-        assert accuracy == pytest.approx(0.95, abs=0.03)
-    fragile, robust = (experiments.thinned_accuracies(k, 0.7, seed) for k in (1, 0.7))
+    small = recipes.small(data.moons(200, seed=seed)).but(seed=seed)
+    without, with_ = small.but(keep_prob=1).train(), small.train()
+    assert (without.val_accuracy, with_.val_accuracy) == pytest.approx((0.95, 0.95), abs=0.03)
+    fragile, robust = (experiments.thinned_accuracies(run, 0.7) for run in (without, with_))
     assert 0.67 < np.mean(fragile) < 0.83 and np.mean(robust) > 0.87
     assert min(fragile) < 0.65
-    whole = experiments.small_net(1, seed).evaluate(val.X, val.y)[1]
-    assert min(experiments.thinned_accuracies(1, 0.9, seed)) < whole - 0.1
+    assert min(experiments.thinned_accuracies(without, 0.9)) < without.val_accuracy - 0.1
 
 
 def test_rescaling_makes_the_modes_agree(seed):
@@ -55,12 +61,10 @@ def test_rescaling_makes_the_modes_agree(seed):
     assert loud / quiet == pytest.approx(9, rel=0.08)
 
 
-def test_the_loss_in_training_mode_is_random_and_higher(run):
-    net, split = run(0.5).net.copy(), run(0.5).dataset.train
-    a, b, c, d = (
-        nn.softmax_cross_entropy(net.forward(split.X, training)[0], split.y)[0]
-        for training in (True, True, False, False)
-    )
+def test_the_loss_in_training_mode_is_random_and_higher(run, capsys):
+    names = {"nn": nn, "net": run(0.5).net.copy(), "few": run(0.5).dataset}
+    cells.run(cells.cell_with("for training in", 6), names)
+    a, b, c, d = map(float, re.findall(r"~([\d.]+)", capsys.readouterr().out))
     assert a != b and c == d and min(a, b) > 1.5 * c
 
 
@@ -94,6 +98,13 @@ def test_on_clean_labels_the_loss_falls_and_the_accuracy_hardly_moves(run):
     assert abs(run(0.5).val_accuracy - run(1).val_accuracy) < 0.035
 
 
+def test_with_ten_times_the_data_dropout_only_slows_learning(run, end):
+    without, with_ = (end(k, train_size=10_000) for k in (1, 0.5))
+    assert without.val_loss - without.train_loss < (run(1).val_loss - run(1).train_loss) / 4
+    assert with_.train_loss > without.train_loss + 0.05
+    assert 0.95 < with_.val_loss / without.val_loss < 1.15
+
+
 def test_more_dropout_learns_more_slowly_and_finally_underfits(run):
     assert run(0.3).val_loss < min(run(0.5).val_loss, run(0.1).val_loss) - 0.08
     assert max(run(0.1).train_accuracy, run(0.1).val_accuracy) < 0.78
@@ -109,17 +120,17 @@ def test_on_wrong_labels_accuracy_gains_but_early_stopping_does_as_well(run):
     assert abs(max(with_.history.val_accuracy) - best) < 0.035 and best > with_.val_accuracy
 
 
-def test_correct_forms_agree_and_no_rescaling_shows_only_in_the_loss(run):
-    usual, unscaled = run(0.5), run(0.5, dropout=experiments.unscaled_dropout)
+def test_correct_forms_agree_and_no_rescaling_shows_only_in_the_loss(run, end):
+    usual, unscaled = run(0.5), end(0.5, dropout=experiments.unscaled_dropout)
     for form in nn.plain_dropout, exercises.my_dropout:
-        assert abs(run(0.5, dropout=form).val_loss - usual.val_loss) < 0.18
-        assert abs(run(0.5, dropout=form).val_accuracy - usual.val_accuracy) < 0.025
+        assert abs(end(0.5, dropout=form).val_loss - usual.val_loss) < 0.18
+        assert abs(end(0.5, dropout=form).val_accuracy - usual.val_accuracy) < 0.025
     assert abs(unscaled.val_accuracy - usual.val_accuracy) < 0.025
     assert 2.4 < unscaled.val_loss / usual.val_loss < 3.7
-    plain, X = run(0.5, dropout=nn.plain_dropout).net, usual.dataset.val.X
+    plain, X = end(0.5, dropout=nn.plain_dropout).net, usual.dataset.val.X
     assert unscaled.net.logits(X).std() / plain.logits(X).std() == pytest.approx(4, abs=0.6)
 
 
-def test_the_target_can_be_reached_by_dropout_or_by_a_low_rate(run):
-    for passing in run(0.3, 0.3, lr=0.0015), run(1, 0.3, lr=0.0002):
+def test_the_target_can_be_reached_by_dropout_or_by_a_low_rate(end):
+    for passing in end(0.3, 0.3, lr=0.0015), end(1, 0.3, lr=0.0002):
         assert passing.val_accuracy > exercises.TARGET_ACCURACY

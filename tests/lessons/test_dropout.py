@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from course_lib import nn
-from course_lib.lessons.dropout import exercises, experiments, labs
+from course_lib import nn, ui
+from course_lib.lessons.dropout import exercises, experiments, labs, recipes
 from course_lib.lessons.dropout.kernel_check import ADVICE
 
 
@@ -215,14 +215,28 @@ def test_tuning(keep_prob, lr, expected, words):
     assert outcome(verdict) == expected and words in repr(verdict)
 
 
-def test_a_thinned_network_is_the_network_under_its_mask():
-    net, X = experiments.small_net(0.7), experiments.moons().val.X
-    mask = experiments.numbered_mask(1, 0.7)
+@pytest.mark.parametrize("hidden", [[12, 12], [5], [7, 3, 9]])
+def test_a_thinned_network_is_the_network_under_its_mask(hidden):
+    recipe = recipes.small().but(hidden=hidden, steps=20)
+    net, X = recipe.train().net, recipe.data.val.X
+    mask = experiments.numbered_mask(1, net, 0.7)
     rows = iter(mask)
-    worn = nn.mlp([2, 12, 12, 2], keep_prob=0.7, dropout=kernel(lambda x, q, rng: next(rows)))
+    worn = recipe.but(dropout=kernel(lambda x, q, rng: next(rows))).new_network()
     worn.params = net.params
     thinned = experiments.thinned(net, mask, 0.7)
     assert thinned.logits(X) == pytest.approx(worn.forward(X, training=True)[0], abs=1e-4)
+
+
+def test_the_mask_lab_follows_its_recipe_and_says_when_it_diverged():
+    brief = recipes.small().but(hidden=[7, 3, 9], steps=10, keep_prob=0.35)
+    lab = labs.mask_lab(brief)
+    assert lab.values["keep_prob"] == 0.35 and "of 19 hidden units" in lab.caption
+    assert labs.mask_lab(brief.but(lr=1e6)).caption.startswith("Diverged")
+
+
+def test_the_mask_lab_refuses_shortcuts_which_a_dropped_unit_would_not_cut():
+    with pytest.raises(ui.needs.UnsuitableRecipe, match="residual=False"):
+        labs.mask_lab(recipes.small().but(residual=True))
 
 
 def test_the_scale_lab_says_what_lies_outside_it():
@@ -246,7 +260,7 @@ def test_the_learners_kernel_runs_only_when_chosen(fashion14):
 
     lab = labs.overfit_lab(fashion14, yours=unfinished)
     assert lab.error is None
-    lab.set(form="yours")
+    lab.set(dropout="yours")
     assert lab.caption.startswith("Waiting for your code")
 
 
@@ -254,7 +268,7 @@ def test_divergence_is_explained_and_a_lower_rate_recovers(fashion14):
     lab = labs.overfit_lab(fashion14)
     lab.set(lr=10)
     lab.advance()
-    assert "lower the learning rate" in lab.caption
+    assert "a lower learning rate" in lab.caption
     lab.set(lr=0.002)
     lab.advance(steps=100)
     assert all(run.val_accuracy > 0.7 for run in lab.result)

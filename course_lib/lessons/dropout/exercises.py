@@ -1,14 +1,14 @@
 """The lesson's exercises."""
 
-from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from course_lib import Run, data, finish, nn, ui
+from course_lib import nn, ui
 from course_lib.checks import Array
-from course_lib.lessons.dropout import experiments, kernel_check, vote_check
-from course_lib.nn.kernel import Kernel, Output
-from course_lib.ui import Move, Verdict
+from course_lib.lessons.dropout import kernel_check, recipes, vote_check
+from course_lib.nn.kernel import Output
+from course_lib.ui import Move
 
 
 def my_dropout(
@@ -22,15 +22,10 @@ def my_dropout(
     return x * mask, backward
 
 
-def judge_inverted(kernel: Kernel, seed: int) -> Verdict:
-    fault = kernel_check.find_fault(kernel, inverted=True, seed=seed)
-    return Verdict("passed", inverted.lesson) if fault is None else fault
-
-
 inverted = ui.TargetExercise(
     reference=my_dropout,
     off_limits=[nn.dropout],
-    judge=judge_inverted,
+    judge=partial(kernel_check.find_fault, inverted=True),
     hints=[
         "`rng.random(x.shape) < 0.8` is True in about 80% of its entries, and True counts as 1.",
         "Build one array that holds 0 or `1 / keep_prob`. Forward and backward both multiply by "
@@ -63,16 +58,11 @@ def planted_plain_dropout(
     return x * mask, backward
 
 
-def judge_plain(kernel: Kernel, seed: int) -> Verdict:
-    fault = kernel_check.find_fault(kernel, inverted=False, seed=seed)
-    return Verdict("passed", plain_bug.lesson) if fault is None else fault
-
-
 plain_bug = ui.TargetExercise(
     reference=my_plain_dropout,
     off_limits=[nn.plain_dropout],
     planted=planted_plain_dropout,
-    judge=judge_plain,
+    judge=partial(kernel_check.find_fault, inverted=False),
     hints=[
         "The scaling is right for plain dropout. How many random numbers does one call draw?",
         "A mask of shape `(units,)` is broadcast over the rows of `x`.",
@@ -90,14 +80,9 @@ def vote(net: nn.Network, X: Array, masks: int) -> Array:
     return np.mean(probabilities, axis=0)
 
 
-def judge_vote(answer: Callable[..., Array], seed: int) -> Verdict:
-    fault = vote_check.find_fault(answer, seed)
-    return Verdict("passed", sampled_vote.lesson) if fault is None else fault
-
-
 sampled_vote = ui.TargetExercise(
     reference=vote,
-    judge=judge_vote,
+    judge=vote_check.find_fault,
     hints=[
         "`logits, _ = net.forward(X, training=True)` draws new masks every time you call it.",
         "Collect `nn.softmax(logits)` from each pass in a list, and take its mean along axis 0.",
@@ -109,34 +94,19 @@ WRONG_LABELS, TARGET_ACCURACY = 0.3, 0.725
 STRONG_DROPOUT = 0.4  # with a lower keep_prob, few rates reach the target
 
 
-def judge_settings(answer: dict[str, float], seed: int) -> Verdict:
-    few = experiments.few_images(data.fashion_mnist(size=14), WRONG_LABELS, seed)
-
-    def run_with(keep_prob: float) -> Run:
-        lr, momentum = answer["lr"], answer["momentum"]
-        return finish(experiments.image_run(few, keep_prob, lr, momentum, seed=seed))
-
-    run = run_with(answer["keep_prob"])
-    if run.status == "diverged":
-        why = f"The loss blew up at step {run.step}."
-        return Verdict("wrong", why, "", "it diverged", [Move("lower", "lr")])
-    reached = ui.plots.accuracies(run)
-    if run.val_accuracy >= TARGET_ACCURACY:
-        without = (run if answer["keep_prob"] == 1 else run_with(1)).val_accuracy
-        if without >= TARGET_ACCURACY:
-            why = (
-                "This rate gets there without dropout too: the run ends before it has memorised "
-                "the wrong labels, which is early stopping. Can you also do it at a rate of 0.002?"
-            )
-        else:
-            why = f"Without dropout these settings reach {without:.1%}. {wrong_labels.lesson}"
-        return Verdict("passed", f"{reached} {why}")
-    mistake, why, move = what_holds_back(run, answer["keep_prob"])
-    return Verdict("wrong", f"{reached} {why}", "", mistake, [move])
+def which_way(attempt: ui.Attempt) -> str:
+    """Whether it was dropout or a low rate that reached the target."""
+    without = attempt.result if attempt["keep_prob"] == 1 else attempt.again(keep_prob=1)
+    if (accuracy := without.val_accuracy) < TARGET_ACCURACY:
+        return f"Without dropout these settings reach {accuracy:.1%}. {wrong_labels.lesson}"
+    return (
+        "This rate gets there without dropout too: the run ends before it has memorised "
+        "the wrong labels, which is early stopping. Can you also do it at a rate of 0.002?"
+    )
 
 
-def what_holds_back(run: Run, keep_prob: float) -> tuple[str, str, Move]:
-    """The mistake, what shows it, and the move that helps."""
+def what_holds_back(attempt: ui.Attempt) -> ui.Advice:
+    run, keep_prob = attempt.result, attempt["keep_prob"]
     rises = np.mean(np.diff(run.history.train_loss) > 0)
     if rises > 0.2:
         why = f"The training loss rose in {rises:.0%} of its measurements: the steps are too rough."
@@ -155,9 +125,13 @@ def what_holds_back(run: Run, keep_prob: float) -> tuple[str, str, Move]:
     return "underfitting", f"{why} Its training loss is still falling.", Move("raise", "lr")
 
 
-wrong_labels = ui.TargetExercise(
+wrong_labels: ui.TuningExercise = ui.TuningExercise(
     reference={"keep_prob": 0.3, "lr": 0.0015, "momentum": 0.9},
-    judge=judge_settings,
+    trial=lambda **settings: recipes.base().but(wrong_labels=WRONG_LABELS, **settings).train(),
+    target=lambda run: run.val_accuracy >= TARGET_ACCURACY,
+    reached=ui.plots.scores,
+    advice=what_holds_back,
+    remark=which_way,
     hints=[
         "Leave the rate alone at first, and move keep_prob.",
         "A network that learns every right label and no wrong one has 70% training accuracy.",

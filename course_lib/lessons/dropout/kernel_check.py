@@ -72,7 +72,7 @@ class Fault(Exception):
         self.name, self.evidence = name, evidence
 
 
-def find_fault(kernel: Kernel, inverted: bool, seed: int) -> ui.Verdict | None:
+def find_fault(kernel: Kernel, seed: int, inverted: bool) -> ui.Verdict | None:
     """The first thing that is wrong with `kernel`, if anything is."""
     rng = np.random.default_rng(seed)
     try:

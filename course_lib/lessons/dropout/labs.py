@@ -1,87 +1,94 @@
 """The lesson's labs."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
 from itertools import pairwise
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from course_lib import Run, data, nn, training, ui
+from course_lib import Recipe, Run, data, nn, training, ui
 from course_lib.checks import Array
-from course_lib.lessons.dropout import experiments
-from course_lib.lessons.dropout.experiments import FORMS, MASKS, STEPS, UNITS
+from course_lib.lessons.dropout import experiments, recipes
+from course_lib.lessons.dropout.experiments import FORMS, MASKS
 from course_lib.nn.kernel import Kernel
 from course_lib.ui import plots, theme
 from course_lib.ui.labs.canvas import Update
+
+DROPPABLE = ui.needs.hidden_layers(1), ui.needs.Need("network=nn.mlp", lambda r: r.has("dropout"))
+NO_SHORTCUTS = ui.needs.Need("residual=False", lambda recipe: not recipe.setting("residual"))
+
+Thinning = tuple[list[Array], list[nn.Network], str]  # a mask, the networks it leaves, a caption
 
 
 def keep_slider() -> ui.Slider:
     return ui.Slider("keep_prob", np.arange(1, 11) / 10, 0.5)
 
 
-def draw_net(ax: Axes) -> Callable[[Array], None]:
-    """Draw the small network, and return a function that puts a mask on it."""
+def draw_net(ax: Axes, recipe: Recipe) -> Callable[[list[Array]], None]:
+    """Draw the recipe's network, and return a function that puts a mask on it."""
+    sizes = [recipe.data.features, *recipe.hidden, recipe.data.outputs]
     layers = [
-        np.column_stack([np.full(size, depth), np.arange(size) - (size - 1) / 2])
-        * (1, 3 if size == 2 else 1)
-        for depth, size in enumerate([2, UNITS, UNITS, 2])
+        np.column_stack([np.full(n, depth), (np.arange(n) - (n - 1) / 2) / max(n, 4)])
+        for depth, n in enumerate(sizes)
     ]
+    size = min(7, 84 / max(sizes))
     (wires,) = ax.plot([], [], color=theme.GREY, lw=0.4)
-    (on,) = ax.plot([], [], "o", color=theme.BLACK, ms=7, label="unit on")
-    (off,) = ax.plot([], [], "x", color=theme.RED, ms=6, mew=1.6, label="unit dropped")
-    ax.set(xlim=(-0.3, 3.3), ylim=(-UNITS / 2, UNITS / 2), yticks=[], frame_on=False)
-    ax.set_xticks(range(4), ["inputs", "hidden", "hidden", "logits"])
+    (on,) = ax.plot([], [], "o", color=theme.BLACK, ms=size, label="unit on")
+    (off,) = ax.plot([], [], "x", color=theme.RED, ms=0.85 * size, mew=1.6, label="unit dropped")
+    ax.set(xlim=(-0.3, len(sizes) - 0.7), ylim=(-0.5, 0.5), yticks=[], frame_on=False)
+    ax.set_xticks([0, (len(sizes) - 1) / 2, len(sizes) - 1], ["inputs", "hidden", "logits"])
     ax.tick_params(length=0)
 
-    def wear(mask: Array) -> None:
-        kept = [layers[0], layers[1][mask[0]], layers[2][mask[1]], layers[3]]
+    def wear(mask: list[Array]) -> None:
+        hidden = [units[stays] for units, stays in zip(layers[1:-1], mask, strict=True)]
+        kept = [layers[0], *hidden, layers[-1]]
         gap = np.full(2, np.nan)
         ends = [(a, b, gap) for left, right in pairwise(kept) for a in left for b in right]
         wires.set_data(*np.reshape(ends, (-1, 2)).T)
         on.set_data(*np.concatenate(kept).T)
-        off.set_data(*np.concatenate(layers[1:3])[~mask.ravel()].T)
+        off.set_data(*np.concatenate(layers[1:-1])[~np.concatenate(mask)].T)
 
     return wear
 
 
-def mask_lab() -> ui.Lab:
+def mask_lab(recipe: Recipe | None = None) -> ui.Lab:
     """One mask on two networks, of which only one was trained with dropout."""
-    keep_probs = [0.5, 0.6, 0.7, 0.8, 0.9]
-    val = experiments.moons().val
-    for keep_prob in keep_probs:  # train now, so that the sliders answer at once
-        experiments.thinned_accuracies(keep_prob, keep_prob)
-        experiments.thinned_accuracies(1, keep_prob)
+    recipe = ui.lab_recipe(recipe, recipes.small, ui.needs.PLANE, *DROPPABLE, NO_SHORTCUTS)
+    keep = ui.Slider("keep_prob", [0.5, 0.6, 0.7, 0.8, 0.9], recipe.setting("keep_prob"))
+    # Train and score now, so that the sliders answer at once.
+    runs = {k: recipe.but(keep_prob=k).train() for k in {1, *keep.values}}
+    scores = {k: [experiments.thinned_accuracies(runs[j], k) for j in (1, k)] for k in keep.values}
 
     def accuracies(without: float, with_: float) -> str:
         return f"Validation accuracy: {without:.0%} trained without dropout, {with_:.0%} with it."
 
-    def compute(keep_prob: float, number: int, masked: bool) -> tuple[Array, list[nn.Network], str]:
-        nets = [experiments.small_net(1, 0), experiments.small_net(keep_prob, 0)]
-        if not masked:
-            left, right = (net.evaluate(val.X, val.y)[1] for net in nets)
-            caption = f"Every unit is on. {accuracies(left, right)}"
-            return np.ones((2, UNITS), bool), nets, caption
-        mask = experiments.numbered_mask(number, keep_prob)
-        without, with_ = (experiments.thinned_accuracies(k, keep_prob) for k in (1, keep_prob))
-        caption = (
-            f"This mask keeps {mask.sum()} of {mask.size} hidden units. "
-            f"{accuracies(without[number - 1], with_[number - 1])} "
-            f"Mean over all {MASKS} masks: {np.mean(without):.0%} and {np.mean(with_):.0%}."
-        )
-        return mask, [experiments.thinned(net, mask, keep_prob) for net in nets], caption
+    def compute(keep_prob: float, number: int, masked: bool) -> Thinning:
+        pair, share = (runs[1], runs[keep_prob]), keep_prob if masked else 1
+        mask = experiments.numbered_mask(number, pair[0].net, share)
+        on, (without, with_) = np.concatenate(mask), scores[keep_prob]
+        if lost := [run for run in pair if run.status == "diverged"]:
+            caption = plots.progress(lost[0])
+        elif masked:
+            caption = (
+                f"This mask keeps {on.sum()} of {on.size} hidden units. "
+                f"{accuracies(without[number - 1], with_[number - 1])} "
+                f"Mean over all {MASKS} masks: {np.mean(without):.0%} and {np.mean(with_):.0%}."
+            )
+        else:
+            caption = f"Every unit is on. {accuracies(*(run.val_score for run in pair))}"
+        return mask, [experiments.thinned(run.net, mask, share) for run in pair], caption
 
     def picture(figure: Figure) -> Update:
         net_ax, *map_axes = figure.subplots(1, 3)
-        wear = draw_net(net_ax)
+        wear = draw_net(net_ax, recipe)
         net_ax.set_title("The mask")
-        maps = [plots.DecisionMap(ax, val, cells=36) for ax in map_axes]
+        maps = [plots.DecisionMap(ax, recipe.data.val, cells=36) for ax in map_axes]
         map_axes[0].set_title("Trained without dropout")
         map_axes[1].set_title("Trained with dropout")
         plots.legend_below(figure)
 
-        def update(result: tuple[Array, list[nn.Network], str]) -> str:
+        def update(result: Thinning) -> str:
             mask, nets, caption = result
             wear(mask)
             for decision_map, net in zip(maps, nets, strict=True):
@@ -94,7 +101,7 @@ def mask_lab() -> ui.Lab:
         "Thinned networks",
         {
             "number": ui.Slider("mask number", range(1, MASKS + 1), 1),
-            "keep_prob": ui.Slider("keep_prob", keep_probs, 0.7),
+            "keep_prob": keep,
             "masked": ui.Choice("mode", {"training": True, "evaluation": False}),
         },
         compute,
@@ -139,7 +146,7 @@ def scale_lab() -> ui.Lab:
     return ui.Lab(
         "What the next layer receives",
         {"dropout": ui.Choice("form", FORMS), "keep_prob": keep_slider()},
-        lambda dropout, keep_prob: experiments.received(dropout, keep_prob),
+        experiments.received,
         picture,
         alt="Without rescaling, the sums seen in training cluster around 5, and the sum in "
         "evaluation lies far outside them, at 10.",
@@ -147,75 +154,48 @@ def scale_lab() -> ui.Lab:
     )
 
 
-def race_caption(without: Run, with_: Run) -> str:
-    step = max(without.step, with_.step)
-    parts = [f"Step {step} of {STEPS}{plots.last_measured(without, with_)}."]
-    for name, run in ("No dropout", without), ("Dropout", with_):
-        if run.status == "diverged":
-            parts.append(f"{name}: diverged at step {run.step}.")
-        else:
-            parts.append(
-                f"{name}: validation loss {run.val_loss:.2f}, accuracy {run.val_accuracy:.1%} "
-                f"(at best {max(run.history.val_accuracy):.1%})."
-            )
-    if "diverged" in (without.status, with_.status):
-        parts.append("The updates overshot until the loss blew up: lower the learning rate.")
-    elif with_.status == "finished" and with_.train_accuracy < 0.3:
-        parts.append(
-            "With dropout it has learned little: the rate is far off, or too few units are kept."
-        )
-    return " ".join(parts)
-
-
-def overfit_lab(dataset: data.Dataset, yours: Kernel | None = None) -> ui.Lab:
+def overfit_lab(recipe: Recipe | data.Dataset, yours: Kernel | None = None) -> ui.Lab:
     """The same run with and without dropout. `yours` joins the menu of dropout kernels."""
-    few = cache(lambda share: experiments.few_images(dataset, share))
-    forms = {name: FORMS[name] for name in ("inverted", "plain", "no rescaling")}
-    if yours is not None:
-        forms["yours"] = yours
+    recipe = ui.lab_recipe(recipe, recipes.base, *DROPPABLE)
+    forms = dict(reversed(FORMS.items())) | ({"yours": yours} if yours else {})
+    racers = {"no dropout": {"ls": "--", "lw": 1.2}, "dropout": {"lw": 2.2}}
+    heading = f"Validation loss and {plots.score_name(recipe.data)}"
 
-    def compute(
-        keep_prob: float, wrong: float, form: str, lr: float, momentum: float
-    ) -> Iterator[list[Run]]:
-        return training.side_by_side(
-            experiments.image_run(few(wrong), k, lr, momentum, forms[form]) for k in (1, keep_prob)
-        )
+    def compute(recipe: Recipe) -> Iterator[list[Run]]:
+        return training.side_by_side(r.train_steps() for r in (recipe.but(keep_prob=1), recipe))
+
+    def figures(run: Run) -> str:
+        best = plots.score_text(run.dataset, max(run.history.val_score))
+        return f"{run.val_loss:.2f} and {plots.val_score(run)} (at best {best})"
 
     def picture(figure: Figure) -> Update:
-        loss_ax, accuracy_ax = figure.subplots(1, 2)
-        loss_ax.set(xlim=(0, STEPS), ylim=(0, 3), xlabel="step", ylabel="cross-entropy")
-        plots.share_axis(accuracy_ax, top=1.02, xlim=(0, STEPS), xlabel="step", ylabel="accuracy")
-        curves = {
-            (slot, f"{split}_{measure}"): plots.Curve(
-                ax, color, slot, ls=style, lw=width, label=f"{label}, {name}"
-            )
-            for ax, measure in [(loss_ax, "loss"), (accuracy_ax, "accuracy")]
-            for slot, name, style, width in [(0, "no dropout", "--", 1.2), (1, "dropout", "-", 2.2)]
-            for split, label, color in [
-                ("train", "training", theme.TRAIN),
-                ("val", "validation", theme.VAL),
-            ]
-        }
+        loss_ax, score_ax = figure.subplots(1, 2)
+        panels = plots.RunPanels(recipe, racers)
+        panels.loss(loss_ax)
+        panels.score(score_ax)
         plots.legend_below(figure)
 
         def update(runs: list[Run]) -> str:
-            for (slot, name), curve in curves.items():
-                curve.set_history(runs[slot], name, mark_divergence=name == "train_loss")
-            return race_caption(*runs)
+            panels.update(runs)
+            caption = plots.race_caption(dict(zip(racers, runs, strict=True)), heading, figures)
+            finished = all(run.status == "finished" for run in runs)
+            if finished and runs[1].train_score < plots.guessing_score(recipe) + 0.2:
+                why = "the rate is far off, or too few units are kept"
+                caption += f" With dropout it has learned little: {why}."
+            return caption
 
         return update
 
-    return ui.Lab(
+    return ui.RecipeLab(
         "Dropout against overfitting",
+        recipe,
         {
             "keep_prob": keep_slider(),
-            "wrong": ui.Slider("wrong labels", [0, 0.1, 0.2, 0.3, 0.4, 0.5], 0),
-            "form": ui.Choice("form", list(forms)),
-            "lr": ui.rate_slider(0.002),
-            "momentum": ui.momentum_slider(),
+            "wrong_labels": ui.Slider("wrong labels", [0, 0.1, 0.2, 0.3, 0.4, 0.5], 0),
+            "dropout": ui.Choice("form", forms),
         },
-        compute,
         picture,
+        compute,
         alt="Loss and accuracy against the step. With dropout the validation loss rises less "
         "than without, while the two validation accuracies stay close together.",
     )
