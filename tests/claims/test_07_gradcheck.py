@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from course_lib import gradcheck, gradcheck_kernel, gradcheck_network, nn
-from course_lib.lessons.gradcheck import exercises, experiments, labs, mistakes, suspects
+from course_lib import data, gradcheck, gradcheck_kernel, gradcheck_network, nn
+from course_lib.lessons.gradcheck import exercises, experiments, labs, mistakes, recipes, suspects
 from course_lib.lessons.gradcheck.experiments import (
     STEPS,
     errors_of,
@@ -13,6 +13,7 @@ from course_lib.lessons.gradcheck.experiments import (
     slope_error,
     within_tolerance,
 )
+from tests.lessons import cells
 
 
 @pytest.fixture(scope="module")
@@ -25,13 +26,16 @@ def best(curve="sin(x)", formula="central", dtype="float64"):
     return STEPS[errors.argmin()], errors.min()
 
 
-def hunt(name, seed, l2=0.0, burn_in=30):
-    *_, (_, errors) = suspects.examine(name, l2, burn_in, 0.3, seed)
+def hunt(name, seed, l2=0.0, burn_in=None, **changes):
+    recipe = recipes.burn_in(data.moons(seed=seed)).but(seed=seed, l2=l2, **changes)
+    *_, (_, errors) = suspects.examine(recipe, name, recipe.steps if burn_in is None else burn_in)
     return {tensor: values.max() for tensor, values in errors.items()}
 
 
 def test_a_wrong_gradient_trains_as_well_and_a_check_finds_it(fashion14, seed):
-    runs, X, y = experiments.twins(fashion14, seed), fashion14.train.X, fashion14.train.y
+    runs = experiments.twins(recipes.base(fashion14).but(seed=seed))
+    X, y = fashion14.train.X, fashion14.train.y
+    assert len(runs["A"].history.step) == 1 + 5  # the start, and five epochs
     assert runs["B"].val_accuracy > max(0.8, runs["A"].val_accuracy - 0.03)
     A, B = (experiments.as_problem(run.net, X[:8], y[:8], "linear2.b") for run in runs.values())
     assert errors_of(A).max() < 1e-5 and errors_of(B).max() > 0.1
@@ -55,23 +59,22 @@ def test_the_best_step_depends_on_the_function():
 
 
 def test_a_kinks_error_ends_at_once_and_a_smooth_one_fades():
+    code = cells.cell_with("def stencil", 7).partition("def picture")[0]
+    cells.run(code, names := {"np": np})
+
     def error(kernel, x, h):
-        x = np.array([x])
-        problem = experiments.Problem(lambda x: kernel(x)[0].sum(), x, kernel(x)[1](np.ones(1)))
-        return errors_of(problem, h)[0]
+        return relative_error(*names["stencil"](kernel, x, h)[1:])
 
     assert error(nn.relu, -0.2, 0.25) == error(nn.relu, 0.0, 1e-3) == 1
     assert error(nn.relu, -0.2, 0.2) == 0
-    slopes = [
-        numerical_gradient(lambda x: nn.relu(x)[0].sum(), np.array([-0.2, 0.0]), h)
-        for h in (0.5, 0.25)
-    ]
+    slopes = [[names["stencil"](nn.relu, x, h)[2] for x in (-0.2, 0.0)] for h in (0.5, 0.25)]
     np.testing.assert_allclose(slopes, [[0.3, 0.5], [0.1, 0.5]])  # n moves, except on the kink
     assert error(nn.tanh, 0.0, 0.1) / error(nn.tanh, 0.0, 0.01) == pytest.approx(100, rel=0.05)
 
 
 def test_many_examples_bring_kinks_into_reach(fashion14, seed):
-    few, many = (experiments.kinks_in_reach(fashion14, n, seed=seed) for n in (10, 10_000))
+    base = recipes.base(fashion14).but(seed=seed)
+    few, many = (experiments.kinks_in_reach(base, n) for n in (10, 10_000))
     assert few == 0 < many
 
 
@@ -129,13 +132,12 @@ def test_summing_the_outputs_hides_the_swish_bug(seed):
 
 
 def test_masks_must_be_frozen(seed):
-    def dropped(x, rng):
-        return nn.dropout(x, keep_prob=0.5, rng=rng)[0].sum()
-
-    shared, x = np.random.default_rng(seed), np.linspace(1, 2, 6)
-    assert np.abs(numerical_gradient(lambda x: dropped(x, shared), x)).max() > 1e4
-    frozen = numerical_gradient(lambda x: dropped(x, np.random.default_rng(seed)), x)
-    assert set(frozen.round(6)) <= {0, 2}
+    code = cells.cell_with("def dropped", 7)
+    assert "default_rng(0)" in code
+    names = {"np": np, "nn": nn, "experiments": experiments}
+    cells.run(code.replace("default_rng(0)", f"default_rng({seed})"), names)
+    assert np.abs(names["fresh"]).max() > 1e4
+    assert set(names["frozen"].round(6)) <= {0, 2}
 
 
 def test_a_penalty_hides_the_data_term(seed):
@@ -158,6 +160,12 @@ def test_each_bug_leaves_its_own_pattern(seed):
     assert wrong("B") == ["2.b"]
     assert wrong("C") == ["1.b", "2.b", "3.b"]
     assert wrong("E") == ["1.W", "2.W", "3.W"]
+
+
+def test_a_third_hidden_layer_leaves_the_first_suspects_pattern(seed):
+    errors = hunt("A", seed, hidden=[4, 4, 4])
+    assert [error > 1e-2 for error in errors.values()] == [True] * 4 + [False] * 4
+    assert max(list(errors.values())[4:]) < 1e-4
 
 
 def test_a_heavy_penalty_hides_the_bug_in_weights_but_not_in_biases(seed):

@@ -5,7 +5,8 @@ import re
 import numpy as np
 import pytest
 
-from course_lib.lessons.gradcheck import exercises, labs
+from course_lib import nn, ui
+from course_lib.lessons.gradcheck import exercises, labs, recipes
 
 
 def in_place(back=2, restore=1):
@@ -102,3 +103,25 @@ def test_a_wild_burn_in_is_explained_and_a_lower_rate_recovers():
         lab.set(name="D", lr=lr)
         lab.advance()
         assert lab.error is None and ("blew up" in lab.caption) == blew_up
+
+
+@pytest.mark.parametrize(
+    "changes, words",
+    [
+        ({"hidden": [4]}, "2 or more hidden layers"),
+        ({"activation": nn.relu}, "activation=nn.tanh"),
+        ({"width": 100}, "at most 5,000 parameters"),
+    ],
+)
+def test_the_hunt_refuses_a_network_that_cannot_hold_its_suspects(changes, words):
+    with pytest.raises(ui.needs.UnsuitableRecipe, match=words):
+        labs.hunt_lab(recipes.burn_in().but(**changes))
+
+
+@pytest.mark.parametrize("changes", [{"residual": True}, {"keep_prob": 0.8}, {"l2": 0.3}])
+def test_the_hunt_tells_guilt_from_innocence_in_other_networks(changes):
+    lab = labs.hunt_lab(recipes.burn_in().but(**changes))
+    for name, guilty in ("A", True), ("B", True), ("D", False):
+        lab.set(name=name)
+        lab.advance()
+        assert (max(errors.max() for errors in lab.result[1].values()) > 1e-4) == guilty

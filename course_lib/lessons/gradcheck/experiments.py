@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from course_lib import Run, data, nn, optim, train
+from course_lib import Recipe, Run, data, nn
 from course_lib.checks import Array
+from course_lib.lessons.gradcheck import recipes
 from course_lib.nn.kernel import Output
+from course_lib.training.recipe import as_recipe
 
 Function = Callable[[Array], Any]
 
@@ -54,22 +56,10 @@ def slipped_tanh(x: Array) -> Output:
     return y, lambda dy: dy * (1 - np.abs(y))
 
 
-def image_net(dataset: data.Dataset, seed: int = 0, **options: Any) -> nn.Network:
-    return nn.mlp([dataset.features, 64, 64, len(dataset.classes)], seed=seed, **options)
-
-
-def twins(dataset: data.Dataset, seed: int = 0) -> dict[str, Run]:
-    """Two runs that differ only in tanh's backward function."""
-    return {
-        name: train(
-            image_net(dataset, seed, activation=kernel),
-            dataset,
-            optim.Momentum(0.03),
-            epochs=5,
-            seed=seed,
-        )
-        for name, kernel in {"A": nn.tanh, "B": slipped_tanh}.items()
-    }
+def twins(recipe: Recipe | data.Dataset) -> dict[str, Run]:
+    """Two runs of tanh networks that differ only in its backward function."""
+    recipe, kernels = as_recipe(recipe, recipes.base), {"A": nn.tanh, "B": slipped_tanh}
+    return {name: recipe.but(activation=kernel).train() for name, kernel in kernels.items()}
 
 
 class Problem(NamedTuple):
@@ -139,8 +129,9 @@ def penalty_only_error(l2: float, seed: int = 0) -> float:
     return float(errors_of(Problem(f, W, l2 * W)).max())
 
 
-def kinks_in_reach(dataset: data.Dataset, examples: int, h: float = 1e-5, seed: int = 0) -> int:
+def kinks_in_reach(recipe: Recipe | data.Dataset, examples: int, h: float = 1e-5) -> int:
     """How many first-layer ReLU inputs lie within h of 0, so that a bias's stencil spans a kink."""
-    tensors = image_net(dataset, seed, dtype=np.float64).tensors
-    inputs = dataset.train.X[:examples] @ tensors["linear1.W"] + tensors["linear1.b"]
+    recipe = as_recipe(recipe, recipes.base).but(dtype=np.float64)
+    tensors = recipe.new_network().tensors
+    inputs = recipe.data.train.X[:examples] @ tensors["linear1.W"] + tensors["linear1.b"]
     return int(np.sum(np.abs(inputs) < h))

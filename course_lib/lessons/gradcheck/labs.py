@@ -7,16 +7,22 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from course_lib import Run, ui
+from course_lib import Recipe, Run, nn, ui
 from course_lib.checks import Array
-from course_lib.lessons.gradcheck import experiments, suspects
+from course_lib.lessons.gradcheck import experiments, recipes, suspects
 from course_lib.lessons.gradcheck.experiments import STEPS, slope_error
 from course_lib.ui import plots, theme
 from course_lib.ui.labs.canvas import Update
 
 FLOOR = 1e-13  # smaller errors, and exact zeros, are drawn here
-FORMULAS, TYPES = ("forward", "central"), ("float64", "float32")
+FORMULAS = {"forward": (theme.ORANGE, "--"), "central": (theme.BLUE, "-")}
+TYPES = "float64", "float32"
 TRIAL_STEPS = (1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1)
+HUNT_NEEDS = (
+    ui.needs.hidden_layers(2),
+    ui.needs.Need("activation=nn.tanh", lambda recipe: recipe.setting("activation") is nn.tanh),
+    ui.needs.Need("at most 5,000 parameters", lambda r: r.new_network().params.size <= 5000),
+)
 
 
 def error_axis(ax: Axes) -> None:
@@ -34,9 +40,8 @@ def step_lab() -> ui.Lab:
     """The error of each formula against h, in both precisions."""
     pairs = list(product(TYPES, FORMULAS))
     sweeps = {
-        (curve, dtype, formula): slope_error(curve, formula, dtype, STEPS)
+        curve: [slope_error(curve, formula, dtype, STEPS) for dtype, formula in pairs]
         for curve in experiments.CURVES
-        for dtype, formula in pairs
     }
 
     def compute(curve: str, h: float) -> tuple[str, float, list[float]]:
@@ -50,17 +55,15 @@ def step_lab() -> ui.Lab:
             error_axis(ax)
             ax.grid()
             ax.label_outer()
-            for formula, color, style in zip(
-                FORMULAS, theme.PALETTE[1::-1], ["--", "-"], strict=True
-            ):
+            for formula, (color, style) in FORMULAS.items():
                 (line,) = ax.plot([], [], style, color=color, label=f"{formula} difference")
                 artists.append((line, *ax.plot([], [], "o", color=color, ms=8, mec="white")))
         plots.legend_below(figure)
 
         def update(result: tuple[str, float, list[float]]) -> str:
             curve, h, errors = result
-            for pair, (line, dot), error in zip(pairs, artists, errors, strict=True):
-                line.set_data(STEPS, np.maximum(sweeps[(curve, *pair)], FLOOR))
+            for sweep, (line, dot), error in zip(sweeps[curve], artists, errors, strict=True):
+                line.set_data(STEPS, np.maximum(sweep, FLOOR))
                 dot.set_data([h], [max(error, FLOOR)])
             return (
                 "Errors at h = {:g}. In float64: forward {:.0e}, central {:.0e}. "
@@ -145,14 +148,15 @@ def trial_lab(rule: Callable[[Array, Array], Array] = experiments.relative_error
     )
 
 
-def hunt_lab() -> ui.Lab:
+def hunt_lab(recipe: Recipe | None = None) -> ui.Lab:
     """The relative error of every entry of five networks, tensor by tensor."""
-    names = list(suspects.innocent().tensors)
+    recipe = ui.lab_recipe(recipe, recipes.burn_in, *HUNT_NEEDS)
+    names = list(recipe.new_network().tensors)
 
     def picture(figure: Figure) -> Update:
         ax = figure.subplots()
         ax.set(xlim=(-0.5, len(names) + 0.1), xlabel="tensor, from input to output")
-        ax.set_xticks(range(len(names)), names)
+        ax.set_xticks(range(len(names)), names, rotation=90 * (len(names) > 10))
         error_axis(ax)
         thresholds(ax)
         columns = {
@@ -164,7 +168,8 @@ def hunt_lab() -> ui.Lab:
             run, errors = result
             for place, (name, column) in enumerate(columns.items()):
                 values = np.nan_to_num(errors.get(name, np.array([])), nan=2).clip(FLOOR)
-                column.set_data(place + 0.035 * (np.arange(values.size) - values.size / 2), values)
+                offsets = (np.arange(values.size) - values.size / 2) / max(28, 1.25 * values.size)
+                column.set_data(place + offsets, values)
             if run and not errors:
                 return f"Burn-in. {plots.progress(run, quotes_history=False)}"
             worst = max(errors, key=lambda name: errors[name].max())
@@ -178,16 +183,17 @@ def hunt_lab() -> ui.Lab:
 
         return update
 
-    return ui.Lab(
+    return ui.RecipeLab(
         "Five suspects",
+        recipe,
         {
             "name": ui.Choice("suspect", list(suspects.NAMES)),
             "l2": ui.LogSlider("L2 strength", 1e-3, 100, 0, zero=True),
-            "burn_in": ui.Slider("burn-in steps", [0, 1, 3, 10, 30, 100], 30),
+            "steps": ui.Slider("burn-in steps", [0, 1, 3, 10, 30, 100], recipe.steps),
             "lr": ui.rate_slider(0.3, 1e-3),
         },
-        lambda name, l2, burn_in, lr: suspects.examine(name, l2, burn_in, lr),
         picture,
+        suspects.examine,
         alt="One column of dots for each tensor. For suspect A the errors are near 1 in the first "
         "two layers, and tiny in the third.",
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from course_lib import Run, data, nn, optim, train_steps
+from course_lib import Recipe, Run, nn
 from course_lib.checks import Array
 from course_lib.lessons.gradcheck.experiments import as_problem, errors_of, slipped_tanh
 from course_lib.nn.kernel import Output
@@ -18,55 +18,40 @@ def mean_for_sum(x: Array, W: Array, b: Array) -> Output:
     return y, lambda dy: (*backward(dy)[:2], dy.mean(axis=0))
 
 
-class PenalisedBiases(nn.Network):
-    """The gradient has a penalty on the biases too, which the loss has not."""
+class ExtraPenalty(nn.Network):
+    """The gradient has one l2 * tensor too many, in each tensor whose name has this `ending`."""
+
+    ending: str | None = None
 
     def loss_and_grad(self, X: Array, y: Array) -> tuple[float, Array]:
         loss, grad = super().loss_and_grad(X, y)
         for name, part in self.unflatten(grad).items():
-            if name not in self.weights:
+            if name.rpartition(".")[2] == self.ending:
                 part += self.l2 * self.tensors[name]
         return loss, grad
 
 
-class DoubledPenalty(nn.Network):
-    """The gradient of the penalty is 2 * l2 * W."""
-
-    def loss_and_grad(self, X: Array, y: Array) -> tuple[float, Array]:
-        loss, grad = super().loss_and_grad(X, y)
-        for name, W in self.weights.items():
-            self.unflatten(grad)[name] += self.l2 * W
-        return loss, grad
-
-
-def innocent(seed: int = 0) -> nn.Network:
-    return nn.mlp([2, 4, 4, 2], nn.tanh, output_scale=1, seed=seed, dtype=np.float64)
-
-
-def suspect(name: str, params: Array, l2: float) -> nn.Network:
-    """All five compute the same loss from `params`. They differ in their gradients."""
-    layers = {layer.name: layer for layer in innocent().layers}
+def suspect(name: str, trained: nn.Network, l2: float) -> nn.Network:
+    """All five compute the loss of `trained`, with a penalty. They differ in their gradients."""
+    net = ExtraPenalty(trained.copy().layers, l2, np.float64, loss=trained.loss_function)
+    net.params, net.ending = trained.params, {"C": "b", "E": "W"}.get(name)
+    layers = {layer.name: layer for layer in net.all_layers}
     if name == "A":
         layers["activation2"].kernel = slipped_tanh
     if name == "B":
         layers["linear2"].kernel = mean_for_sum
-    kind = {"C": PenalisedBiases, "E": DoubledPenalty}.get(name, nn.Network)
-    net = kind(list(layers.values()), l2, np.float64)
-    net.params = params
     return net
 
 
-def examine(
-    name: str, l2: float, burn_in: int, lr: float, seed: int = 0
-) -> Iterator[tuple[Run | None, dict[str, Array]]]:
+def examine(recipe: Recipe, name: str, steps: int) -> Iterator[tuple[Run | None, dict[str, Array]]]:
     """Train with correct code and no penalty, then check a suspect, one tensor at a time."""
-    moons, trained, run = data.moons(seed=seed), innocent(seed), None
+    trained, run = recipe.but(l2=0, dtype=np.float64).new_network(), None
     errors: dict[str, Array] = {}
-    if burn_in:
-        for run in train_steps(trained, moons, optim.SGD(lr), steps=burn_in, seed=seed):
+    if steps:
+        for run in recipe.but(steps=steps).train_steps(trained):
             yield run, errors
-    net = suspect(name, trained.params, l2)
-    X, y = moons.train.X[:EXAMPLES], moons.train.y[:EXAMPLES]
+    net = suspect(name, trained, recipe.setting("l2"))
+    X, y = recipe.data.train.X[:EXAMPLES], recipe.data.train.y[:EXAMPLES]
     for tensor in net.tensors:
         errors[tensor] = errors_of(as_problem(net, X, y, tensor)).ravel()
         yield run, errors
