@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from course_lib import optim
-from course_lib.lessons.schedules import exercises, experiments, labs
+from course_lib.lessons.schedules import exercises, experiments, labs, recipes
 
 
 def squared_cosine(t, peak, total):
@@ -66,7 +66,7 @@ def test_answers(exercise, answer, outcome):
 @pytest.mark.parametrize("shape", experiments.SHAPES[1:])
 @pytest.mark.parametrize("warmup", [0, 200])
 def test_every_decay_runs_from_the_peak_to_the_final_share(shape, warmup):
-    rates = labs.tabulate(experiments.design(shape, 0.1, 0.05, warmup))
+    rates = labs.tabulate(experiments.design(shape, 0.1, 1000, 0.05, warmup), 1000)
     assert rates.max() == rates[warmup] == pytest.approx(0.1)
     assert rates[-1] == pytest.approx(0.005, rel=0.01)
 
@@ -84,14 +84,14 @@ def test_a_schedule_written_with_np_where_trains(fashion14):
     lab.set(warmup=50)
     lab.advance(steps=105)
     assert lab.error is None and lab.result[2][0].val_accuracy > 0.6
-    assert lab.caption.startswith("Step 106 (last measured at step 100).")
+    assert lab.caption.startswith("Step 106 of 1000 (last measured at step 100).")
 
 
 @pytest.mark.parametrize("lr, momentum, words", [(0.003, 0, "too short"), (1, 0.9, "overshoot")])
 def test_the_warm_up_lab_tells_slow_failures_from_wild_ones(fashion14, lr, momentum, words):
     lab = labs.warmup_lab(fashion14)
     lab.set(lr=lr, momentum=momentum)
-    lab.advance(steps=experiments.DEEP_STEPS)
+    lab.advance(steps=lab.recipe.steps)
     assert words in lab.caption
 
 
@@ -105,7 +105,7 @@ def test_divergence_is_explained_and_a_lower_rate_recovers(fashion14):
     lab = labs.designer_lab(fashion14)
     lab.set(lr=3)
     lab.advance()
-    assert "scheduled: diverged" in lab.caption and "lower the rate" in lab.caption
+    assert "scheduled diverged" in lab.caption and "lower learning rate" in lab.caption
     lab.set(lr=0.03)
     lab.advance(steps=200)
     assert "diverged" not in lab.caption and lab.result[2][0].val_accuracy > 0.7
@@ -118,3 +118,27 @@ def test_the_designer_says_when_the_path_leaves_the_map(fashion14):
     lab.set(momentum=0.99, lr=0.3)
     lab.advance()
     assert "off the map" in lab.caption
+
+
+def test_noise_stacks_with_a_schedule_in_either_order():
+    def path(optimizer):
+        x = np.ones(2, np.float32)
+        for _ in range(3):
+            optimizer.step(x, x.copy())
+        return x
+
+    falling = optim.Cosine(0.1, 3)
+    outside = experiments.Noisy(optim.Scheduled(optim.Momentum(), lr=falling), 2.0)
+    inside = optim.Scheduled(experiments.Noisy(optim.Momentum(), 2.0), lr=falling)
+    assert isinstance(outside, optim.Wrapper)
+    assert np.array_equal(path(outside), path(inside))
+    assert inside.optimizer.optimizer.lr == falling(2)
+    with pytest.raises(TypeError, match="not its class"):
+        experiments.Noisy(optim.SGD, 2.0)
+
+
+@pytest.mark.parametrize("rule, first", [(optim.Momentum, 0.1), (optim.Adam, 0.01)])
+def test_only_a_momentum_that_sums_raises_the_effective_rate(fashion14, rule, first):
+    lab = labs.momentum_lab(recipes.gentle(fashion14).but(optimizer=rule(lr=0.01)))
+    effective, _ = lab.result
+    assert effective[1][0] == pytest.approx(first)

@@ -1,12 +1,12 @@
 """The lesson's exercises."""
 
-import math
+from functools import partial
 
 import numpy as np
 
-from course_lib import data, optim, ui
-from course_lib.lessons.schedules import experiments, mistakes, signs
-from course_lib.ui import Move, Verdict
+from course_lib import Run, optim, ui
+from course_lib.lessons.schedules import experiments, mistakes, recipes, signs
+from course_lib.ui import Move
 from course_lib.ui.exercises.behaviour import Case
 from course_lib.ui.exercises.limits import UP_TO_ONE
 
@@ -76,43 +76,46 @@ TARGET_LOSS = 0.31
 # two can reach the target.
 ENOUGH_MEAN_RATE = 0.035
 LOW_PEAK, HIGH_PEAK = 0.09, 0.16
+LUCKY = "You hardly decay at all, so this rests on a lucky last bounce."
 
 
-def judge_inverse(answer: dict[str, float], seed: int) -> Verdict:
-    lr, final = answer["lr"], answer["final"]
-    schedule = experiments.design("1/t", lr, final)
-    run = experiments.fit(data.fashion_mnist(size=14), experiments.with_momentum(schedule), seed)
-    if run.status == "diverged":
-        moves = [Move("lower", "lr")]
-        return Verdict("wrong", "The loss blew up.", mistake="it diverged", moves=moves)
-    mean = math.fsum(map(schedule, range(experiments.STEPS))) / experiments.STEPS
-    reached = f"The training loss ends at {run.train_loss:.3f}, after a mean rate of {mean:.2g}."
-    if run.train_loss <= TARGET_LOSS and final > 0.5:
-        why = "You hardly decay at all, so this rests on a lucky last bounce."
-        return Verdict("passed", f"{reached} {why}")
-    if run.train_loss <= TARGET_LOSS:
-        return Verdict("passed", f"{reached} {rescue.lesson}")
+def inverse_trial(lr: float, final: float, seed: int) -> Run:
+    schedule = partial(experiments.design, "1/t", final=final)
+    return experiments.fit(recipes.base(), lr=lr, schedule=schedule, seed=seed)
 
-    def wrong(mistake: str, why: str, *moves: Move) -> Verdict:
-        return Verdict("wrong", f"{reached} {why}", mistake=mistake, moves=moves)
 
+def mean_rate(run: Run) -> float:
+    assert isinstance(run.optimizer, optim.Scheduled)
+    return float(np.mean([run.optimizer.schedules["lr"](t) for t in range(run.total_steps)]))
+
+
+def inverse_advice(attempt: ui.Attempt) -> ui.Advice:
+    run, lr, last_rate = attempt.result, attempt["lr"], attempt["lr"] * attempt["final"]
+    is_slow = mean_rate(run) < ENOUGH_MEAN_RATE
     higher_peak = [Move("raise", "lr")] if lr < LOW_PEAK else []
-    if mean < ENOUGH_MEAN_RATE and lr * final < 0.02:
+    if is_slow and last_rate < 0.02:
         why = "That is too low to travel far enough."
-        return wrong("too little distance", why, *(higher_peak or [Move("raise", "final")]))
+        return "too little distance", why, *(higher_peak or [Move("raise", "final")])
     if lr > HIGH_PEAK or run.train_loss > 1:
         why = "That is distance enough, but steps as long as its first can damage the network."
-        return wrong("the peak is too high", why, Move("lower", "lr"))
-    settled = experiments.loss_after_a_cut(run, lr * final / 10)
+        return "the peak is too high", why, Move("lower", "lr")
+    settled = experiments.loss_after_a_cut(run, last_rate / 10)
     why = f"A hundred more steps at a tenth of its last rate take that to {settled:.3f}."
-    if settled > TARGET_LOSS and mean < ENOUGH_MEAN_RATE:
-        return wrong("too little distance", why, Move("raise", "lr"))
-    return wrong("still bouncing", why, Move("lower", "final"), *higher_peak)
+    if settled > TARGET_LOSS and is_slow:
+        return "too little distance", why, Move("raise", "lr")
+    return "still bouncing", why, Move("lower", "final"), *higher_peak
 
 
-rescue = ui.TargetExercise(
+rescue = ui.TuningExercise(
     reference={"lr": 0.1, "final": 0.2},
-    judge=judge_inverse,
+    trial=inverse_trial,
+    target=lambda run: run.train_loss <= TARGET_LOSS,
+    reached=lambda run: (
+        f"The training loss ends at {run.train_loss:.3f}, "
+        f"after a mean rate of {mean_rate(run):.2g}."
+    ),
+    advice=inverse_advice,
+    remark=lambda attempt: LUCKY if attempt["final"] > 0.5 else None,
     limits={"final": UP_TO_ONE},
     hints=[
         "Compare the mean rates of 1/t and cosine in the designer's caption.",

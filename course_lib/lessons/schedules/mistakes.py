@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from math import ceil, cos, pi, radians, sin
-from typing import Any
 
 from course_lib.lessons.schedules.experiments import OwnSchedule
 from course_lib.ui import Mistake
@@ -105,78 +104,69 @@ COSINE = [
 ]
 
 
-def halved(*counts: Callable[[int, int, int], Any]) -> list[Any]:
+def miscount(name: str, advice: str, *counts: Callable[[int, int, int], float]) -> Mistake:
     """Schedules that have halved `count(t, every, steps_per_epoch)` times by step t."""
-    return [
+    versions = (
         lambda t, peak, every, per_epoch, count=count: peak * 0.5 ** count(t, every, per_epoch)
         for count in counts
-    ]
+    )
+    return Mistake(name, advice, *versions)
 
 
 HALVING = [
-    Mistake(
+    miscount(
         "it halves within the first epoch",
         "With `every` at 2, the rate has already halved after 2 steps.",
-        *halved(lambda t, every, per_epoch: t // every, lambda t, every, per_epoch: t / every),
+        lambda t, every, per_epoch: t // every,
+        lambda t, every, per_epoch: t / every,
     ),
-    Mistake(
+    miscount(
         "a slope, not stairs",
         "The pace is right, but the rate also falls in between the halvings, as happens with `/`. "
         "Count whole periods with `//`.",
-        *halved(
-            lambda t, every, per_epoch: t / (every * per_epoch),
-            lambda t, every, per_epoch: t // per_epoch / every,
-            lambda t, every, per_epoch: t // every / per_epoch,
-        ),
+        lambda t, every, per_epoch: t / (every * per_epoch),
+        lambda t, every, per_epoch: t // per_epoch / every,
+        lambda t, every, per_epoch: t // every / per_epoch,
     ),
-    Mistake(
+    miscount(
         "it halves after each epoch",
         "It counts epochs, but `every` has no effect.",
-        *halved(
-            lambda t, every, per_epoch: t // per_epoch, lambda t, every, per_epoch: t / per_epoch
-        ),
+        lambda t, every, per_epoch: t // per_epoch,
+        lambda t, every, per_epoch: t / per_epoch,
     ),
-    Mistake(
+    miscount(
         "longer epochs make it fall faster",
         "A period lasts `(every * steps_per_epoch)` steps, and t is divided by the whole of that. "
         "Note that `a // b * c` is read from left to right.",
-        *halved(
-            lambda t, every, per_epoch: t // every * per_epoch,
-            lambda t, every, per_epoch: t * per_epoch // every,
-        ),
+        lambda t, every, per_epoch: t // every * per_epoch,
+        lambda t, every, per_epoch: t * per_epoch // every,
     ),
-    Mistake(
+    miscount(
         "the period is wrong",
         "A period lasts `every` epochs, each of `steps_per_epoch` steps.",
-        *halved(
-            lambda t, every, per_epoch: t // per_epoch * every,
-            lambda t, every, per_epoch: t * every // per_epoch,
-            lambda t, every, per_epoch: t // (every + per_epoch),
-        ),
+        lambda t, every, per_epoch: t // per_epoch * every,
+        lambda t, every, per_epoch: t * every // per_epoch,
+        lambda t, every, per_epoch: t // (every + per_epoch),
     ),
-    Mistake(
+    miscount(
         "it halves too early",
         "It should halve only once a whole period is complete: rounding goes down, and both steps "
         "and epochs count from 0.",
-        *halved(
-            lambda t, every, per_epoch: (t + 1) // (every * per_epoch),
-            lambda t, every, per_epoch: (t // per_epoch + 1) // every,
-            lambda t, every, per_epoch: t // (every * per_epoch) + 1,
-            lambda t, every, per_epoch: ceil(t / (every * per_epoch)),
-            lambda t, every, per_epoch: ceil(t / per_epoch) // every,
-            lambda t, every, per_epoch: round(t / (every * per_epoch)),
-            lambda t, every, per_epoch: round(t / per_epoch) // every,
-        ),
+        lambda t, every, per_epoch: (t + 1) // (every * per_epoch),
+        lambda t, every, per_epoch: (t // per_epoch + 1) // every,
+        lambda t, every, per_epoch: t // (every * per_epoch) + 1,
+        lambda t, every, per_epoch: ceil(t / (every * per_epoch)),
+        lambda t, every, per_epoch: ceil(t / per_epoch) // every,
+        lambda t, every, per_epoch: round(t / (every * per_epoch)),
+        lambda t, every, per_epoch: round(t / per_epoch) // every,
     ),
-    Mistake(
+    miscount(
         "the rate comes back up",
         "The count of halvings starts again, as happens with `%`, which gives a remainder. `//` "
         "counts whole periods.",
-        *halved(
-            lambda t, every, per_epoch: t % per_epoch // every,
-            lambda t, every, per_epoch: t // per_epoch % every,
-            lambda t, every, per_epoch: t % (every * per_epoch),
-        ),
+        lambda t, every, per_epoch: t % per_epoch // every,
+        lambda t, every, per_epoch: t // per_epoch % every,
+        lambda t, every, per_epoch: t % (every * per_epoch),
     ),
     Mistake(
         "the rate is always 0",
