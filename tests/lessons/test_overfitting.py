@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from course_lib import data
-from course_lib.lessons.overfitting import exercises, experiments, labs
+from course_lib import data, nn, ui
+from course_lib.lessons.overfitting import exercises, experiments, labs, recipes
 from course_lib.ui.exercises.listing import as_typed
 from tests.lessons.cells import run
 
@@ -181,7 +181,7 @@ def test_divergence_is_explained(fashion14):
     lab = labs.depth_lab(fashion14)
     lab.set(residual=True, lr=10)
     lab.advance()
-    assert lab.caption.startswith("Diverged at step")
+    assert "your network diverged" in lab.caption and "lower learning rate" in lab.caption
 
 
 def test_the_lab_and_the_experiments_take_colour_pictures():
@@ -193,6 +193,14 @@ def test_the_lab_and_the_experiments_take_colour_pictures():
     lab.set(network="CNN")
     lab.advance(steps=3)
     assert lab.error is None
+
+
+def test_the_network_menu_offers_only_what_suits_the_recipe(fashion14):
+    recipe = recipes.pictures(fashion14)
+    lab = labs.augmentation_lab(recipe.but(batchnorm=True))
+    assert lab.controls["network"].texts == ["dense", "small dense"]
+    with pytest.raises(ui.needs.UnsuitableRecipe, match="a dense network"):
+        labs.augmentation_lab(recipe.but(network=nn.cnn))
 
 
 def test_coarse_takes_odd_sizes_and_an_empty_split():

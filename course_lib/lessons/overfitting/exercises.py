@@ -1,14 +1,13 @@
 """The lesson's exercises."""
 
 import math
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 
-from course_lib import Run, data, finish, ui
+from course_lib import Run, finish, ui
 from course_lib.checks import Array
-from course_lib.lessons.overfitting import experiments, judges
+from course_lib.lessons.overfitting import experiments, judges, recipes
 from course_lib.ui import Move, Verdict
 from course_lib.ui.exercises.feedback import look_up, not_one_of
 
@@ -48,16 +47,9 @@ def cutout(images: Array, rng: np.random.Generator, size: int = 4) -> Array:
     return result
 
 
-def judge_cutout(cut: Callable[..., Any], seed: int) -> Verdict:
-    for height, width, size in (14, 14, 4), (8, 11, 3), (12, 9, 5):
-        for name, advice in judges.cutout_flaws(cut, height, width, size, seed):
-            return Verdict("wrong", advice, f"{height = }, {width = }, {size = }", name)
-    return Verdict("passed", own_augmentation.lesson)
-
-
 own_augmentation = ui.TargetExercise(
     reference=cutout,
-    judge=judge_cutout,
+    judge=judges.cutout,
     hints=[
         "Copy the batch and loop over the copy. Writing into a picture writes into the copy.",
         "Draw `top` and `left` inside the loop, then set one slice of the picture to 0.",
@@ -94,27 +86,10 @@ def planted_best_weights(looks: Looks, patience: int) -> Array:
     return best
 
 
-STOPPING_CASES = [  # the validation losses, the patience, and the measurement that ends the run
-    ([0.9, 0.5, 0.7, 0.8, 0.9, 1.0], 2, 4),
-    ([0.9, 1.0, 0.7, 0.8, 0.5, 0.6, 0.7, 0.8], 2, 7),
-    ([0.9, 0.8, 0.7], 1, 3),
-    ([2.3, 2.6, 2.5, 2.4, 0.1], 3, 4),
-    ([0.9, 1.0, 1.1, 0.8, 0.9, 1.0, 0.7, 0.9], 3, 8),
-    ([0.9, 0.5, 0.5, 0.5, 0.5], 2, 4),
-]
-
-
-def judge_stopping(stop: Callable[..., Any], seed: int) -> Verdict:
-    for val_losses, patience, due in STOPPING_CASES:
-        for name, advice in judges.stopping_flaws(stop, val_losses, patience, due):
-            return Verdict("wrong", advice, f"{val_losses = }\n{patience = }", name)
-    return Verdict("passed", stopping_bugs.lesson)
-
-
 stopping_bugs = ui.TargetExercise(
     reference=best_weights,
     planted=planted_best_weights,
-    judge=judge_stopping,
+    judge=judges.stopping,
     hints=[
         "Run `a = np.zeros(1); b = a; a += 1; print(b)`.",
         "Follow `waited` through the losses 0.9, 1.0, 0.7, 0.8, 0.5 with a patience of 2.",
@@ -126,34 +101,31 @@ stopping_bugs = ui.TargetExercise(
 TARGET_LOSS = 0.95
 
 
-def judge_cures(answer: dict[str, Any], seed: int) -> Verdict:
+def cures_trial(network: str, augmentation: str, lr: float, seed: int) -> Run | Verdict:
     changes = {"none": None, **experiments.AUGMENTATIONS}
-    if (network := look_up(answer["network"], experiments.NETWORKS)) is None:
-        return not_one_of(answer["network"], experiments.NETWORKS)
-    if (change := look_up(answer["augmentation"], changes)) is None:
-        return not_one_of(answer["augmentation"], changes)
-    clothes = experiments.standardised(data.fashion_mnist(14, raw=True))
-    few = experiments.few_pictures(experiments.off_centre(clothes), seed=seed)
-    run = finish(experiments.picture_run(few, network, changes[change], answer["lr"], seed=seed))
-    if run.status == "diverged":
-        reached = f"The loss blew up at step {run.step}."
-        return Verdict("wrong", reached, mistake="it diverged", moves=[Move("lower", "lr")])
-    reached = ui.plots.final_losses(run)
-    if run.val_loss <= TARGET_LOSS:
-        return Verdict("passed", f"{reached} {combine_cures.lesson}")
+    if (name := look_up(network, experiments.NETWORKS)) is None:
+        return not_one_of(network, experiments.NETWORKS)
+    if (change := look_up(augmentation, changes)) is None:
+        return not_one_of(augmentation, changes)
+    recipe = recipes.pictures()
+    moved = experiments.off_centre(recipe.dataset)
+    recipe = recipe.but(dataset=moved, lr=lr, seed=seed, eval_every=recipe.steps)
+    return finish(experiments.picture_run(recipe, name, changes[change]))
 
-    mistake, why, move = rate_finding(run)
-    if change != "shifts":
+
+def cures_advice(attempt: ui.Attempt) -> ui.Advice:
+    mistake, why, move = rate_finding(attempt.result)
+    if not look_up(attempt["augmentation"], ["shifts"]):
         choice = "These pictures vary in position, and nothing here imitates that."
         remedy = Move("set", "augmentation", "shifts")
-    elif network != "CNN":
+    elif not look_up(attempt["network"], ["CNN"]):
         choice = "A dense network cannot use in one place what it learned in another."
         remedy = Move("set", "network", "CNN")
     else:
-        return Verdict("wrong", f"{reached} {why}", mistake=mistake, moves=[move])
-    if run.train_loss > TARGET_LOSS:
-        return Verdict("wrong", f"{reached} {why} {choice}", mistake=mistake, moves=[move, remedy])
-    return Verdict("wrong", f"{reached} {choice}", mistake="a cure is missing", moves=[remedy])
+        return mistake, why, move
+    if attempt.result.train_loss > TARGET_LOSS:
+        return mistake, f"{why} {choice}", move, remedy
+    return "a cure is missing", choice, remedy
 
 
 def rate_finding(run: Run) -> tuple[str, str, Move]:
@@ -168,9 +140,12 @@ def rate_finding(run: Run) -> tuple[str, str, Move]:
     return "not fitted", "The training loss is still high when the run ends.", Move("raise", "lr")
 
 
-combine_cures = ui.TargetExercise(
+combine_cures = ui.TuningExercise(
     reference={"network": "CNN", "augmentation": "shifts", "lr": 0.005},
-    judge=judge_cures,
+    trial=cures_trial,
+    target=lambda run: run.val_loss <= TARGET_LOSS,
+    reached=ui.plots.final_losses,
+    advice=cures_advice,
     hints=[
         "The pictures vary in position. One network and one augmentation know about that.",
         "If the validation loss stops falling long before the training loss, lower the rate.",

@@ -7,16 +7,15 @@ from functools import partial
 
 import numpy as np
 
-from course_lib import Run, data, finish, nn, optim, train_steps
+from course_lib import Recipe, Run, data, nn
 from course_lib.checks import Array
 from course_lib.data.augment import Augmentation
 from course_lib.data.images import shape_of
-from course_lib.training import Steps, early_stopping
+from course_lib.lessons.overfitting import recipes
+from course_lib.lessons.overfitting.recipes import standardised as standardised
+from course_lib.training import Steps
+from course_lib.training.recipe import as_recipe
 
-DEPTH_STEPS = 200
-PICTURE_STEPS = 1000
-STOPPING_STEPS = 1000
-LAB_VAL = 1000  # labs measure often, so they use this many validation pictures
 WIDTHS = (4, 8, 16, 64, 256)
 
 AUGMENTATIONS: dict[str, Augmentation] = {
@@ -25,16 +24,11 @@ AUGMENTATIONS: dict[str, Augmentation] = {
     "upside-down flips": partial(data.flip, vertical=True),
     "scaling": data.scale,
 }
-NETWORKS: dict[str, Callable[[data.Dataset, int], nn.Network]] = {
-    "dense": lambda dataset, seed: dense(dataset, 64, seed=seed),
-    "small dense": lambda dataset, seed: dense(dataset, 13, seed=seed),
-    "CNN": lambda dataset, seed: nn.cnn(shape_of(dataset), len(dataset.classes), seed=seed),
+NETWORKS: dict[str, Callable[[Recipe], Recipe]] = {
+    "dense": lambda recipe: recipe,
+    "small dense": lambda recipe: recipe.but(hidden=[math.ceil(n / 5) for n in recipe.hidden]),
+    "CNN": lambda recipe: recipe.but(network=nn.cnn, hidden=[8, 16]),
 }
-
-
-def standardised(raw: data.Dataset) -> data.Dataset:
-    """One mean and one spread for all pixels, so that a moved picture is still a picture."""
-    return raw.preprocessed(data.StandardizePixels(mean_image=False))
 
 
 def off_centre(dataset: data.Dataset, seed: int = 0) -> data.Dataset:
@@ -67,51 +61,24 @@ def with_junk(dataset: data.Dataset, count: int, seed: int = 0) -> data.Dataset:
     return dataset.map(lambda X: np.hstack([X, rng.standard_normal((len(X), count), np.float32)]))
 
 
-def dense(dataset: data.Dataset, *hidden: int, seed: int = 0) -> nn.Network:
-    return nn.mlp([dataset.features, *hidden, len(dataset.classes)], seed=seed)
+def dense(dataset: data.Dataset, *hidden: int) -> nn.Network:
+    return recipes.base(dataset).but(hidden=hidden).new_network()
 
 
-def deep(dataset: data.Dataset, layers: int, residual: bool = False, seed: int = 0) -> nn.Network:
-    """`layers` weight matrices, with 32 units and batch norm between them."""
-    sizes = [dataset.features, *[32] * (layers - 1), len(dataset.classes)]
-    return nn.mlp(sizes, batchnorm=True, residual=residual, seed=seed)
+def fit(net: nn.Network, dataset: data.Dataset, steps: int = 400) -> Run:
+    """Train a network of your own as the base recipe would."""
+    return recipes.base(dataset).but(steps=steps).train(net)
 
 
-def decaying(
-    net: nn.Network,
-    dataset: data.Dataset,
-    steps: int,
-    lr: float = 0.03,
-    momentum: float = 0.9,
-    *,
-    batch_size: int = 64,
-    looks: int = 1,
-    seed: int = 0,
-) -> Steps:
-    """The lesson's recipe: momentum with cosine decay, measured `looks` times."""
-    optimizer = optim.Scheduled(optim.Momentum(lr, momentum), lr=optim.Cosine(lr, steps))
-    every = max(steps // looks, 1)
-    return train_steps(
-        net, dataset, optimizer, steps=steps, batch_size=batch_size, eval_every=every, seed=seed
-    )
-
-
-def fit(net: nn.Network, dataset: data.Dataset, steps: int = 400, seed: int = 0) -> Run:
-    """Train with the lesson's recipe, to the end."""
-    return finish(decaying(net, dataset, steps, seed=seed))
-
-
-def mystery(name: str, dataset: data.Dataset, seed: int = 0) -> Run:
+def mystery(name: str, recipe: Recipe | data.Dataset) -> Run:
     """Poor run "A", "B" or "C". Reading on gives the answer away."""
+    recipe = as_recipe(recipe, recipes.base)
     if name == "A":
-        quick = dataset.subset(val=LAB_VAL)
-        return fit(deep(quick, 24, seed=seed), quick, DEPTH_STEPS, seed)
+        return recipe.but(hidden=[32] * 23, batchnorm=True, steps=200, val_size=1000).train()
     if name == "B":
-        few = dataset.subset(train=20, seed=seed)
-        return fit(dense(few, 64, seed=seed), few, seed=seed)
+        return recipe.but(train_size=20).train()
     if name == "C":
-        blurred = coarse(dataset, 2)
-        return fit(dense(blurred, 64, seed=seed), blurred, 1000, seed)
+        return recipe.but(dataset=coarse(recipe.dataset, 2), steps=1000).train()
     raise ValueError(f'the mysteries are "A", "B" and "C", not {name!r}')
 
 
@@ -133,44 +100,15 @@ def gradient_sizes(net: nn.Network, dataset: data.Dataset) -> list[float]:
     return [float(np.linalg.norm(grads[name])) for name in net.weights]
 
 
-def depth_data(dataset: data.Dataset) -> data.Dataset:
-    """Few enough pictures that 56 layers are quick to measure."""
-    return dataset.subset(train=min(1000, len(dataset.train)), val=500)
-
-
 def picture_run(
-    few: data.Dataset,
-    network: str = "dense",
-    augmentation: Augmentation | None = None,
-    lr: float = 0.03,
-    momentum: float = 0.9,
-    *,
-    looks: int = 1,
-    seed: int = 0,
+    recipe: Recipe | data.Dataset, network: str = "dense", augmentation: Augmentation | None = None
 ) -> Steps:
-    """One of NETWORKS, with or without an augmentation."""
-    seen = few if augmentation is None else few.augmented(augmentation)
-    net = NETWORKS[network](few, seed)
-    return decaying(net, seen, PICTURE_STEPS, lr, momentum, batch_size=32, looks=looks, seed=seed)
+    """One of NETWORKS, with or without an augmentation. A data set alone is used whole."""
+    recipe = as_recipe(recipe, lambda few: recipes.pictures(few).but(train_size=None))
+    if augmentation is not None:
+        recipe = recipe.reseeded(recipe.seed).but(dataset=recipe.data.augmented(augmentation))
+    return NETWORKS[network](recipe).train_steps()
 
 
-def few_pictures(dataset: data.Dataset, images: int = 500, seed: int = 0) -> data.Dataset:
-    """The seed chooses the training pictures. The validation pictures are always the same."""
-    return dataset.subset(train=images, seed=seed).subset(val=LAB_VAL)
-
-
-def stopping_run(
-    dataset: data.Dataset,
-    wrong: float,
-    patience: int,
-    lr: float = 0.02,
-    momentum: float = 0.9,
-    seed: int = 0,
-) -> Steps:
-    """500 pictures, a share `wrong` of them mislabelled, measured every 10 steps."""
-    few = few_pictures(dataset, seed=seed).with_label_noise(wrong, seed)
-    net, optimizer = dense(few, 64, seed=seed), optim.Momentum(lr, momentum)
-    steps = train_steps(
-        net, few, optimizer, steps=STOPPING_STEPS, batch_size=32, eval_every=10, seed=seed
-    )
-    return early_stopping(steps, patience)
+def few_pictures(dataset: data.Dataset, images: int = 500) -> data.Dataset:
+    return recipes.pictures(dataset).but(train_size=images).data

@@ -9,6 +9,29 @@ from course_lib import ui
 from course_lib.checks import Array
 from course_lib.ui.exercises.probing import Signs
 
+STOPPING_CASES = [  # the validation losses, the patience, and the measurement that ends the run
+    ([0.9, 0.5, 0.7, 0.8, 0.9, 1.0], 2, 4),
+    ([0.9, 1.0, 0.7, 0.8, 0.5, 0.6, 0.7, 0.8], 2, 7),
+    ([0.9, 0.8, 0.7], 1, 3),
+    ([2.3, 2.6, 2.5, 2.4, 0.1], 3, 4),
+    ([0.9, 1.0, 1.1, 0.8, 0.9, 1.0, 0.7, 0.9], 3, 8),
+    ([0.9, 0.5, 0.5, 0.5, 0.5], 2, 4),
+]
+
+
+def cutout(cut: Callable[..., Any], seed: int) -> ui.Verdict | None:
+    for height, width, size in (14, 14, 4), (8, 11, 3), (12, 9, 5):
+        for name, advice in cutout_flaws(cut, height, width, size, seed):
+            return ui.Verdict("wrong", advice, f"{height = }, {width = }, {size = }", name)
+    return None
+
+
+def stopping(stop: Callable[..., Any], seed: int) -> ui.Verdict | None:
+    for val_losses, patience, due in STOPPING_CASES:
+        for name, advice in stopping_flaws(stop, val_losses, patience, due):
+            return ui.Verdict("wrong", advice, f"{val_losses = }\n{patience = }", name)
+    return None
+
 
 def cutout_flaws(cut: Callable[..., Any], height: int, width: int, size: int, seed: int) -> Signs:
     """Any way of drawing the places will do, so look at what must be true of all of them."""
@@ -210,8 +233,6 @@ def stopping_flaws(
             )
         yield (
             "it returns other weights",
-            (
-                f"{lowest}, but these weights are from measurement {np.mean(kept):g}. Save a "
-                "copy at each new best, and at no other time."
-            ),
+            f"{lowest}, but these weights are from measurement {np.mean(kept):g}. Save a "
+            "copy at each new best, and at no other time.",
         )

@@ -8,17 +8,19 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from course_lib import Run, data, ui
+from course_lib import Recipe, Run, data, nn, ui
 from course_lib.checks import Array
 from course_lib.data.augment import Augmentation
 from course_lib.data.images import shape_of
-from course_lib.lessons.overfitting import experiments
-from course_lib.lessons.overfitting.experiments import DEPTH_STEPS, PICTURE_STEPS, STOPPING_STEPS
-from course_lib.training import side_by_side
+from course_lib.lessons.overfitting import experiments, recipes
+from course_lib.training import early_stopping, side_by_side
+from course_lib.training.recipe import takes
 from course_lib.ui import plots, theme
 from course_lib.ui.labs.canvas import Update
 
-PAIR = theme.GREY, theme.GREEN  # the run to compare with, and the run that the controls change
+DENSE = ui.needs.Need(
+    "a dense network with a hidden layer", lambda r: r.network is nn.mlp and r.hidden
+)
 PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 6
 
 
@@ -33,154 +35,120 @@ class RunMap:
         self._map.set_points(run.dataset.train)
 
 
-def progress(runs: list[Run]) -> str:
-    """Why any of the runs blew up, and how far the others are."""
-    lost = [run for run in runs if run.status == "diverged"]
-    alive = [run for run in runs if run.status != "diverged"]
-    return " ".join(map(plots.progress, lost[:1] + alive[:1]))
+def errors(run: Run, accuracies: list[float]) -> tuple[list[int], Array]:
+    return run.history.step, 1 - np.array(accuracies)
 
 
-def depth_lab(dataset: data.Dataset) -> ui.Lab:
+def depth_lab(recipe: Recipe | data.Dataset) -> ui.Lab:
     """A plain network of 20 layers against one of the learner's choice."""
-    few = experiments.depth_data(dataset)
-    names = "20 plain layers", "your network"
+    recipe = ui.lab_recipe(recipe, recipes.deep, DENSE, ui.needs.CLASSES)
+    racers = {"20 plain layers": theme.GREY, "your network": theme.GREEN}
+    depths = ui.Slider("layers", [2, 4, 8, 12, 20, 32, 44, 56], len(recipe.hidden) + 1)
+    shortcuts = {"none": False, "residual": True}
 
     @cache
-    def first_gradients(layers: int, residual: bool) -> list[float]:
-        return experiments.gradient_sizes(experiments.deep(few, layers, residual), few)
+    def first_gradients(depth: int, residual: bool) -> list[float]:
+        net = recipe.but(depth=depth, residual=residual).new_network()
+        return experiments.gradient_sizes(net, recipe.data)
 
-    def compute(layers: int, residual: bool, lr: float, momentum: float) -> Iterator[Any]:
-        designs = (20, False), (layers, residual)
+    def compute(recipe: Recipe, layers: int, residual: bool) -> Iterator[Any]:
+        designs = (19, False), (layers - 1, residual)  # the output layer is not a hidden one
         sizes = [first_gradients(*design) for design in designs]
         yield sizes, []  # a first frame, before the slow measurements
-        nets = (experiments.deep(few, *design) for design in designs)
-        racers = [experiments.decaying(n, few, DEPTH_STEPS, lr, momentum, looks=25) for n in nets]
-        for runs in side_by_side(racers):
+        for runs in side_by_side(recipe.but(depth=d, residual=r).train_steps() for d, r in designs):
             yield sizes, runs
 
     def picture(figure: Figure) -> Update:
         val_ax, train_ax, grad_ax = figure.subplots(1, 3)
+        panels = plots.RunPanels(recipe, racers)
+        panels.measure(val_ax, lambda run: errors(run, run.history.val_score))
+        panels.measure(train_ax, lambda run: errors(run, run.history.train_score), mark=True)
         for ax, title in (val_ax, "Validation error"), (train_ax, "Training error"):
-            plots.share_axis(ax, top=1.02, xlim=(0, DEPTH_STEPS), xlabel="step", title=title)
-        grad_ax.set(xlim=(0, 57), yscale="log", ylim=(1e-3, 1e5), xlabel="layer")
-        grad_ax.set_title("Gradient size before training")
-        curves = [
-            [plots.Curve(ax, color, slot, label=name) for ax in (val_ax, train_ax, grad_ax)]
-            for slot, (name, color) in enumerate(zip(names, PAIR, strict=True))
-        ]
+            plots.share_axis(ax, top=1.02, title=title)
+        grad_ax.set(xlim=(0, depths.values[-1] + 1), yscale="log", ylim=(1e-3, 1e5))
+        grad_ax.set(xlabel="layer", title="Gradient size before training")
+        gradients = panels.curves(grad_ax)
         plots.legend_below(figure)
 
         def update(result: tuple[list[list[float]], list[Run]]) -> str:
             sizes, runs = result
-            for (val, train, grad), size in zip(curves, sizes, strict=True):
-                grad.set(range(1, len(size) + 1), size)
-                val.set([], [])
-                train.set([], [])
-            scores = []
-            for (val, train, _), name, run in zip(curves, names, runs, strict=False):
-                history = run.history
-                val.set(history.step, 1 - np.array(history.val_accuracy))
-                train.set(history.step, 1 - np.array(history.train_accuracy), plots.divergence(run))
-                score = "diverged" if run.status == "diverged" else f"{1 - run.train_accuracy:.0%}"
-                scores.append(f"{name} {score}")
-            return f"{progress(runs)} Training error: {', '.join(scores)}." if runs else "Ready."
+            for curve, size in zip(gradients, sizes, strict=True):
+                curve.set(range(1, len(size) + 1), size)
+            return panels.update(
+                runs, heading="Training error", figures=lambda run: f"{1 - run.train_score:.0%}"
+            )
 
         return update
 
-    return ui.Lab(
+    return ui.RecipeLab(
         "Deeper and worse",
+        recipe,
         {
-            "layers": ui.Slider("layers", [2, 4, 8, 12, 20, 32, 44, 56], 56),
-            "residual": ui.Choice("shortcuts", {"none": False, "residual": True}),
-            "lr": ui.rate_slider(0.03),
-            "momentum": ui.momentum_slider(),
+            "layers": depths,
+            "residual": ui.Choice("shortcuts", shortcuts, recipe.setting("residual")),
         },
-        compute,
         picture,
+        compute,
         alt="The 56-layer network has a higher error than the 20-layer one, on the validation "
         "and the training pictures alike. Its gradient grows steeply towards the first layer.",
         height=3.1,
     )
 
 
-def augmentation_lab(dataset: data.Dataset, own: Augmentation | None = None) -> ui.Lab:
+def augmentation_lab(recipe: Recipe | data.Dataset, own: Augmentation | None = None) -> ui.Lab:
     """One network, with and without an augmentation. `own(images, rng)` joins the menu."""
-    shape = shape_of(dataset)
+    recipe = ui.lab_recipe(recipe, recipes.pictures, DENSE, ui.needs.PICTURES)
+    dataset, shape = recipe.dataset, shape_of(recipe.dataset)
     menu = experiments.AUGMENTATIONS if own is None else {"yours": own, **experiments.AUGMENTATIONS}
     worlds = {"off-centre": experiments.off_centre(dataset), "centred": dataset}
-    amounts = [n for n in (200, 500, 1000, 2000, 5000) if n <= len(dataset.train)]
+    has_cnn = all(takes(nn.cnn, option) for option in recipe.options)  # it has no batch norm, say
+    networks = [name for name in experiments.NETWORKS if has_cnn or name != "CNN"]
     darkest, brightest = dataset.train.X.min(), dataset.train.X.max()
 
-    @cache
-    def pictures(world: str, images: int) -> data.Dataset:
-        return experiments.few_pictures(worlds[world], images)
-
-    def compute(
-        augmentation: Augmentation, world: str, images: int, network: str, **settings: float
-    ) -> Iterator[Any]:
-        few = pictures(world, images)
-        sheet = preview(few.augmented(augmentation))
+    def compute(recipe: Recipe, augmentation: Augmentation, world: str, network: str) -> Any:
+        recipe = recipe.but(dataset=worlds[world])
+        sheet = preview(recipe.data.augmented(augmentation))
         yield sheet, []
-        lr, momentum = settings["lr"], settings["momentum"]
-        for runs in side_by_side(
-            experiments.picture_run(few, network, change, lr, momentum, looks=10)
-            for change in (None, augmentation)
-        ):
+        racers = (experiments.picture_run(recipe, network, each) for each in (None, augmentation))
+        for runs in side_by_side(racers):
             yield sheet, runs
 
     def picture(figure: Figure) -> Update:
-        sheet_ax, accuracy_ax, loss_ax = figure.subplots(1, 3, width_ratios=[1.1, 1, 1])
+        sheet_ax, score_ax, loss_ax = figure.subplots(1, 3, width_ratios=[1.1, 1, 1])
         title, note = "What the network is shown", "top row: originals"
         raster = plots.tile_panel(sheet_ax, PREVIEW_ROWS, PREVIEW_COLUMNS, title, note)
-        accuracy_ax.set(xlim=(0, PICTURE_STEPS), xlabel="step")
-        plots.share_axis(accuracy_ax, top=1.02, title="Accuracy")
-        loss_ax.set(xlim=(0, PICTURE_STEPS), ylim=(0, 3), xlabel="step", title="Loss")
-        curves = {
-            (slot, f"{split}_{measure}"): plots.Curve(
-                ax, PAIR[slot], slot, ls=style, label=f"{name}, {word}"
-            )
-            for slot, name in enumerate(["plain", "augmented"])
-            for split, word, style in [("train", "training", ":"), ("val", "validation", "-")]
-            for measure, ax in [("accuracy", accuracy_ax), ("loss", loss_ax)]
-        }
+        panels = plots.RunPanels(recipe, {"plain": theme.GREY, "augmented": theme.GREEN})
+        panels.score(score_ax)
+        panels.loss(loss_ax)
         plots.legend_below(figure)
 
         def update(result: tuple[Array, list[Run]]) -> str:
             sheet, runs = result
             tiles = plots.tiles((sheet - darkest) / (brightest - darkest), shape, PREVIEW_COLUMNS)
             raster.set_values(np.squeeze(tiles), "gray_r", 0, 1)
-            if not runs:
-                for curve in curves.values():
-                    curve.set([], [])
-                return "Ready."
-            for (slot, name), curve in curves.items():
-                curve.set_history(runs[slot], name, mark_divergence=name == "val_loss")
-            plain, changed = (
-                "diverged"
-                if run.status == "diverged"
-                else f"{run.val_accuracy:.1%} (loss {run.val_loss:.2f})"
-                for run in runs
-            )
-            return f"{progress(runs)} Validation accuracy: plain {plain}, augmented {changed}."
+            return panels.update(runs, figures=score_and_loss)
 
         return update
 
-    return ui.Lab(
+    return ui.RecipeLab(
         "Augmentation",
+        recipe,
         {
             "augmentation": ui.Choice("augmentation", menu),
             "world": ui.Choice("pictures", list(worlds)),
-            "images": ui.Slider("training pictures", amounts, 500),
-            "network": ui.Choice("network", list(experiments.NETWORKS)),
-            "lr": ui.rate_slider(0.03),
-            "momentum": ui.momentum_slider(),
+            "train_size": ui.Slider("training pictures", [200, 500, 1000, 2000, 5000], 500),
+            "network": ui.Choice("network", networks),
         },
-        compute,
         picture,
+        compute,
         alt="Six pictures of clothes above randomly changed copies of them, and the accuracy and "
         "loss of a network trained with and without such copies.",
         height=3.1,
     )
+
+
+def score_and_loss(run: Run) -> str:
+    return f"{plots.val_score(run)} (loss {run.val_loss:.2f})"
 
 
 def preview(dataset: data.Dataset) -> Array:
@@ -190,15 +158,15 @@ def preview(dataset: data.Dataset) -> Array:
     return np.concatenate([originals, *copies])
 
 
-def stopping_lab(dataset: data.Dataset) -> ui.Lab:
+def stopping_lab(recipe: Recipe | data.Dataset) -> ui.Lab:
     """Where early stopping ends a run, and which weights it goes back to."""
-
-    def compute(wrong: float, patience: int, lr: float, momentum: float) -> Iterator[Run]:
-        return experiments.stopping_run(dataset, wrong, patience, lr, momentum)
+    recipe = ui.lab_recipe(recipe, recipes.stopping)
 
     def picture(figure: Figure) -> Update:
-        loss_ax, accuracy_ax = figure.subplots(1, 2)
-        curves = plots.LossAndAccuracy(loss_ax, accuracy_ax, STOPPING_STEPS, top=3)
+        loss_ax, score_ax = figure.subplots(1, 2)
+        panels, score = plots.RunPanels(recipe), plots.score_name(recipe.dataset)
+        panels.loss(loss_ax)
+        panels.score(score_ax)
         marks = [
             ax.axvline(0, color=theme.GREEN, ls="--", lw=1.4, label="weights kept")
             for ax in figure.axes
@@ -208,32 +176,28 @@ def stopping_lab(dataset: data.Dataset) -> ui.Lab:
         def update(run: Run) -> str:
             history = run.history
             best = int(np.nanargmin(history.val_loss))
-            curves.set(run)
+            panels.update(run)
             for mark in marks:
                 mark.set_xdata([history.step[best]] * 2)
-            if run.status == "diverged":
-                return plots.progress(run)
             kept, last = (
-                f"loss {history.val_loss[i]:.2f}, accuracy {history.val_accuracy[i]:.1%}"
+                f"loss {history.val_loss[i]:.2f}, "
+                f"{score} {plots.score_text(run.dataset, history.val_score[i])}"
                 for i in (best, -1)
             )
-            return (
-                f"{plots.progress(run)} Validation with the weights kept from step "
-                f"{history.step[best]}: {kept}. With the last weights: {last}."
-            )
+            verdict = f"Validation with the weights kept from step {history.step[best]}: {kept}."
+            return plots.caption(run, verdict, f"With the last weights: {last}.")
 
         return update
 
-    return ui.Lab(
+    return ui.RecipeLab(
         "Early stopping",
+        recipe,
         {
             "patience": ui.Slider("patience", [1, 2, 3, 5, 10, 20, 50, 100], 50),
-            "wrong": ui.Slider("wrong labels", [0, 0.1, 0.2, 0.3, 0.4], 0.3),
-            "lr": ui.rate_slider(0.02),
-            "momentum": ui.momentum_slider(),
+            "wrong_labels": ui.Slider("wrong labels", [0, 0.1, 0.2, 0.3, 0.4], 0.3),
         },
-        compute,
         picture,
+        lambda recipe, patience: early_stopping(recipe.train_steps(), patience),
         alt="The training loss keeps falling while the validation loss turns upward. A dashed "
         "line marks its lowest point, whose weights are kept.",
         height=2.9,
