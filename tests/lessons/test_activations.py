@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from course_lib import nn, ui
-from course_lib.lessons.activations import exercises, labs
+from course_lib.lessons.activations import exercises, experiments, labs, recipes
 from scripts.build_notebooks import SOURCES, read_source
 from tests.lessons.cells import run
 
@@ -76,6 +76,10 @@ def silu_chained_with(second_term):
     return silu
 
 
+def silu_gated(gate=lambda x: 1 / (1 + np.exp(-x)), slope=lambda x, s: s + x * s * (1 - s)):
+    return lambda x: (x * gate(x), lambda dy: dy * slope(x, gate(x)))
+
+
 @pytest.mark.parametrize(
     "exercise, answer, outcome",
     [
@@ -112,6 +116,24 @@ def silu_chained_with(second_term):
             silu_chained_with(lambda back, x, dy: back(x)),
             "a factor of x too many",
         ),
+        (exercises.write_silu, silu_gated(), "passed"),
+        (exercises.write_silu, nn.sigmoid, "the output is the sigmoid alone"),
+        (
+            exercises.write_silu,
+            silu_gated(lambda x: 1 / (1 + np.exp(x))),
+            "the sigmoid is mirrored",
+        ),
+        (
+            exercises.write_silu,
+            silu_gated(slope=lambda x, s: 2 * s - s**2),
+            "a factor of x is missing",
+        ),
+        (
+            exercises.write_silu,
+            silu_gated(slope=lambda x, s: 1 + x * (s - s**2)),
+            "the first term is wrong",
+        ),
+        (exercises.write_silu, lambda x: (silu_gated()(x)[0], lambda dy: x), "dy is left out"),
         (exercises.write_relu, masked_relu, "passed"),
         (exercises.write_relu, relu_both_ways, "the gate looks at dy"),
         (exercises.write_relu, relu_slope_only, "dy is left out"),
@@ -159,8 +181,8 @@ def test_the_slope_lab_fits_a_learners_function():
 
 
 def test_running_the_square_cell_again_leaves_the_pictures_and_labels(fashion14):
-    namespace = {"dataset": fashion14}
-    run(cell_with("ax.semilogy([1, 2, 3, 4]").splitlines()[0], namespace)
+    namespace = {"base": recipes.base(fashion14)}
+    run(cell_with("ax.semilogy(numbers").splitlines()[0], namespace)
     before = dict(namespace)
     run(cell_with("def square"), namespace)
     assert all(namespace[name] is value for name, value in before.items())
@@ -172,6 +194,20 @@ def test_the_race_says_when_its_figures_were_measured(fashion14):
     assert lab.caption.startswith("Step 39 of 400 (last measured at step 1).")
     lab.advance(steps=1)
     assert lab.caption.startswith("Step 40 of 400. ")
+
+
+def test_the_race_follows_its_recipe_and_measures_its_last_step(fashion14):
+    lab = labs.race_lab(recipes.race(fashion14).but(hidden=[10, 7], steps=50))
+    lab.advance()
+    assert lab.caption.startswith("Step 50 of 50. ") and lab.result["tanh"].steps == [1, 40, 50]
+    assert lab._canvas.figure.axes[2].get_title() == "Dead units, of 17"
+
+
+def test_the_figure_of_signs_needs_only_one_hidden_layer(fashion14):
+    base = recipes.base(fashion14)
+    assert experiments.weight_gradient(base.but(hidden=[7]), nn.tanh, 1).shape == (7, 10)
+    with pytest.raises(ui.needs.UnsuitableRecipe, match="hidden layers"):
+        experiments.weight_gradient(base.but(hidden=[]), nn.tanh, 1)
 
 
 def test_a_learners_kernel_runs_in_the_race(fashion14):
@@ -187,4 +223,4 @@ def test_divergence_is_explained_and_a_lower_rate_recovers(fashion14):
     assert "ReLU: diverged at step" in lab.caption and "lower the rate" in lab.caption
     lab.set(lr=0.03)
     lab.advance(steps=120)
-    assert lab.result["ReLU"].accuracy[-1] > 0.65
+    assert lab.result["ReLU"].score[-1] > 0.65

@@ -1,18 +1,17 @@
 """The lesson's exercises."""
 
-from collections import deque
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from course_lib import data, nn, ui
+from course_lib import nn, ui
 from course_lib.checks import Array
-from course_lib.lessons.activations import experiments, mistakes, signs
+from course_lib.lessons.activations import experiments, mistakes, recipes, signs
 from course_lib.lessons.activations.experiments import CLASSICS, Lane
 from course_lib.nn.kernel import Kernel, Output
-from course_lib.ui import Move, Verdict
+from course_lib.ui import Move
 from course_lib.ui.exercises.behaviour import Case, forward_pass
 
 
@@ -100,11 +99,21 @@ USUAL_MOMENTUM = 0.9  # the range of rates that suit all three is widest near he
 HIGHER = 1.4  # a little more than one stop on the rate's slider
 
 
-def finished_race(
-    activations: Mapping[str, Kernel], lr: float, momentum: float, seed: int
-) -> dict[str, Lane]:
-    race = experiments.race(data.fashion_mnist(14), activations, lr, momentum, seed)
-    return deque(race, maxlen=1)[0]
+def finished_race(activations: Mapping[str, Kernel] = CLASSICS, **settings: Any) -> dict[str, Lane]:
+    *_, lanes = experiments.race(recipes.race().but(**settings), activations)
+    return lanes
+
+
+def on_target(lane: Lane) -> bool:
+    return lane.run.status != "diverged" and lane.score[-1] >= TARGET_ACCURACY
+
+
+def final_scores(lanes: Mapping[str, Lane]) -> str:
+    scores = ", ".join(
+        f"{name} diverged" if lane.run.status == "diverged" else f"{name} {lane.score[-1]:.1%}"
+        for name, lane in lanes.items()
+    )
+    return f"Validation accuracy: {scores}."
 
 
 def overshooting(lanes: Mapping[str, Lane]) -> str | None:
@@ -112,7 +121,7 @@ def overshooting(lanes: Mapping[str, Lane]) -> str | None:
     for name, lane in lanes.items():
         if lane.run.status == "diverged":
             return f"The {name} network blew up."
-        if lane.accuracy[-1] < TARGET_ACCURACY:
+        if not on_target(lane):
             if lane.dead[-1] > 15:
                 return f"{lane.dead[-1]} {name} units died."
             if lane.saturated > 0.3:
@@ -122,36 +131,28 @@ def overshooting(lanes: Mapping[str, Lane]) -> str | None:
     return None
 
 
-def judge_setting(answer: dict[str, float], seed: int) -> Verdict:
-    lr, momentum = answer["lr"], answer["momentum"]
-    lanes = finished_race(CLASSICS, lr, momentum, seed)
-    scores = ", ".join(
-        f"{name} diverged" if lane.run.status == "diverged" else f"{name} {lane.accuracy[-1]:.1%}"
-        for name, lane in lanes.items()
-    )
-    reached = f"Validation accuracy: {scores}."
-    to_usual = Move("raise" if momentum < USUAL_MOMENTUM else "lower", "momentum")
-    if why := overshooting(lanes):
-        moves, sigmoid = [Move("lower", "lr")], lanes["sigmoid"]
-        lags = sigmoid.accuracy[-1] < TARGET_ACCURACY and not overshooting({"sigmoid": sigmoid})
-        if lags and momentum != USUAL_MOMENTUM:
+def race_advice(attempt: ui.Attempt) -> ui.Advice:
+    unusual, higher = attempt["momentum"] != USUAL_MOMENTUM, HIGHER * attempt["lr"]
+    to_usual = Move("raise" if attempt["momentum"] < USUAL_MOMENTUM else "lower", "momentum")
+    if why := overshooting(attempt.result):
+        sigmoid = attempt.result["sigmoid"]
+        if unusual and not on_target(sigmoid) and not overshooting({"sigmoid": sigmoid}):
             why += " Yet with this momentum the sigmoid falls short even at this rate."
-            moves.append(to_usual)
-        return Verdict("wrong", f"{reached} {why}", "", "too fast", moves)
-    if all(lane.accuracy[-1] >= TARGET_ACCURACY for lane in lanes.values()):
-        return Verdict("passed", f"{reached} {one_for_all.lesson}")
-    why, move = "The slowest network needs larger steps.", Move("raise", "lr")
-    if momentum != USUAL_MOMENTUM and overshooting(
-        finished_race({"ReLU": nn.relu}, HIGHER * lr, momentum, seed)
-    ):
-        why += f" But with this momentum, ReLU already fails at a rate of {HIGHER * lr:.2g}."
-        move = to_usual
-    return Verdict("wrong", f"{reached} {why}", "", "too slow", [move])
+            return "too fast", why, Move("lower", "lr"), to_usual
+        return "too fast", why, Move("lower", "lr")
+    why = "The slowest network needs larger steps."
+    if unusual and overshooting(attempt.again(activations={"ReLU": nn.relu}, lr=higher)):
+        why += f" But with this momentum, ReLU already fails at a rate of {higher:.2g}."
+        return "too slow", why, to_usual
+    return "too slow", why, Move("raise", "lr")
 
 
-one_for_all = ui.TargetExercise(
+one_for_all = ui.TuningExercise(
     reference={"lr": 0.08, "momentum": 0.9},
-    judge=judge_setting,
+    trial=finished_race,
+    target=lambda lanes: all(map(on_target, lanes.values())),
+    reached=final_scores,
+    advice=race_advice,
     hints=[
         "Leave the momentum at 0.9. Sigmoid wants a high rate, and ReLU limits how high.",
         "At 0.03 sigmoid is too slow, and at 0.15 ReLU dies. Try the stops in between.",

@@ -5,46 +5,20 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from course_lib import Run, analysis, data, finish, nn, optim, train_steps
+from course_lib import Recipe, Run, analysis, data, nn, optim, ui
 from course_lib.checks import Array
+from course_lib.lessons.activations import recipes
 from course_lib.nn.kernel import Kernel, Output
-from course_lib.training import Steps, blas_threads, side_by_side
+from course_lib.training import blas_threads, side_by_side
+from course_lib.training.recipe import as_recipe
 
-HIDDEN = (48, 48, 48, 48)
-SPIRAL_STEPS = 500
-RACE_STEPS = 400
-PROBE_EVERY = 40  # steps between two looks inside a racing network
 PROBE_IMAGES = 250
-RACE_VAL = 500  # the race measures often, so it uses this many validation images
 CLASSICS: dict[str, Kernel] = {"sigmoid": nn.sigmoid, "tanh": nn.tanh, "ReLU": nn.relu}
 
 
 def identity(x: Array) -> Output:
     """No activation at all: y = x, with slope 1."""
     return x, lambda dy: dy
-
-
-def make_net(dataset: data.Dataset, activation: Kernel, seed: int = 0) -> nn.Network:
-    """The lesson's network: four hidden layers of 48 units."""
-    return nn.mlp([dataset.features, *HIDDEN, len(dataset.classes)], activation, seed=seed)
-
-
-def spiral_run(
-    spirals: data.Dataset, activation: Kernel, units: int, lr: float, momentum: float, seed: int = 0
-) -> Steps:
-    net = nn.mlp([2, units, units, len(spirals.classes)], activation, seed=seed)
-    optimizer = optim.Momentum(lr, momentum)
-    return train_steps(net, spirals, optimizer, steps=SPIRAL_STEPS, eval_every=10, seed=seed)
-
-
-def race_run(
-    dataset: data.Dataset, activation: Kernel, lr: float, momentum: float = 0.9, seed: int = 0
-) -> Steps:
-    """One contestant. Its history has only the two ends, since the race takes its own measures."""
-    net, optimizer = make_net(dataset, activation, seed), optim.Momentum(lr, momentum)
-    return train_steps(
-        net, dataset, optimizer, steps=RACE_STEPS, batch_size=64, eval_every=RACE_STEPS, seed=seed
-    )
 
 
 def look_inside(run: Run) -> tuple[int, float]:
@@ -63,7 +37,7 @@ class Lane:
 
     run: Run
     steps: list[int] = field(default_factory=list)
-    accuracy: list[float] = field(default_factory=list)
+    score: list[float] = field(default_factory=list)
     dead: list[int] = field(default_factory=list)
     saturated: float = 0.0
 
@@ -73,57 +47,55 @@ class Lane:
             return
         with np.errstate(all="ignore"):
             dead, self.saturated = look_inside(run)
-            self.accuracy.append(run.net.evaluate(val.X, val.y)[1])
+            self.score.append(run.net.evaluate(val.X, val.y)[1])
         self.steps.append(run.step)
         self.dead.append(dead)
 
 
-def race(
-    dataset: data.Dataset,
-    activations: Mapping[str, Kernel],
-    lr: float,
-    momentum: float = 0.9,
-    seed: int = 0,
-) -> Iterator[dict[str, Lane]]:
+def race(recipe: Recipe, activations: Mapping[str, Kernel]) -> Iterator[dict[str, Lane]]:
     """Train one network for each activation, all on the same batches."""
     lanes: dict[str, Lane] = {}
-    dataset = dataset.subset(val=RACE_VAL)
-    several = [race_run(dataset, kernel, lr, momentum, seed) for kernel in activations.values()]
+    quiet = recipe.but(eval_every=recipe.steps)  # the lanes take their own measures
+    several = [quiet.but(activation=kernel).train_steps() for kernel in activations.values()]
     for step, runs in enumerate(side_by_side(several), start=1):
         lanes = lanes or {name: Lane(run) for name, run in zip(activations, runs, strict=True)}
-        if step == 1 or step % PROBE_EVERY == 0:
+        if step in (1, recipe.steps) or step % (recipe.eval_every or runs[0].steps_per_epoch) == 0:
             for lane in lanes.values():
                 lane.measure()
         yield lanes
 
 
-def dead_after_training(dataset: data.Dataset, lr: float, seed: int = 0) -> tuple[int, float]:
-    """The dead units and the validation accuracy that the race's ReLU network ends with."""
-    run = finish(race_run(dataset, nn.relu, lr, seed=seed))
+def dead_after_training(recipe: Recipe | data.Dataset, lr: float) -> tuple[int, float]:
+    """The dead units and the validation score that the race's ReLU network ends with."""
+    recipe = as_recipe(recipe, recipes.race)
+    run = recipe.but(activation=nn.relu, lr=lr, eval_every=recipe.steps).train()
     with blas_threads(1):
-        return look_inside(run)[0], run.val_accuracy
+        return look_inside(run)[0], run.val_score
 
 
-def knocked_out(dataset: data.Dataset, activation: Kernel, seed: int = 0) -> nn.Network:
+def with_activation(recipe: Recipe | data.Dataset, activation: Kernel) -> Recipe:
+    return ui.lab_recipe(recipe, recipes.base, ui.needs.hidden_layers(1), activation=activation)
+
+
+def knocked_out(recipe: Recipe | data.Dataset, activation: Kernel) -> nn.Network:
     """A network whose first layer has biases of -10, which puts its units far left of the bend."""
-    net = make_net(dataset, activation, seed)
+    net = with_activation(recipe, activation).new_network()
     net.tensors["linear1.b"][:] = -10
     return net
 
 
-def weight_gradient(dataset: data.Dataset, activation: Kernel, images: int, seed: int = 0) -> Array:
+def weight_gradient(recipe: Recipe | data.Dataset, activation: Kernel, images: int) -> Array:
     """The gradient of an untrained network's second weight matrix, on a batch of `images`."""
-    X, y = dataset.train.X[:images], dataset.train.y[:images]
-    return analysis.layer_stats(make_net(dataset, activation, seed), X, y)[1].weight_grad
+    recipe = with_activation(recipe, activation)
+    net, train = recipe.new_network(), recipe.data.train
+    return net.unflatten(net.loss_and_grad(train.X[:images], train.y[:images])[1])["linear2.W"]
 
 
-def steps_to_fit(dataset: data.Dataset, activation: Kernel, lr: float, seed: int = 0) -> float:
+def steps_to_fit(recipe: Recipe | data.Dataset, activation: Kernel, lr: float) -> float:
     """Steps without momentum until the loss on 1,000 images is 0.25; infinity if 2,000 fail."""
-    few, net = dataset.subset(train=1000, val=10), make_net(dataset, activation, seed)
+    few = with_activation(recipe, activation).but(train_size=1000, val_size=10, batch_size=64)
     with blas_threads(1):
-        for run in train_steps(
-            net, few, optim.SGD(lr), steps=2000, batch_size=64, eval_every=2000, seed=seed
-        ):
+        for run in few.but(optimizer=optim.SGD(lr), steps=2000, eval_every=2000).train_steps():
             epoch = run.losses[-run.steps_per_epoch :]
             if sum(epoch) <= 0.25 * len(epoch):
                 return run.step

@@ -1,4 +1,4 @@
-"""Known ways to get an activation wrong."""
+"""Known ways to get an activation wrong. Those that `signs` can name are left to it."""
 
 from collections.abc import Callable
 from typing import Any
@@ -48,14 +48,7 @@ def forgetful(kernel: Kernel) -> Mistake:
     )
 
 
-FORGOT_DY = "What `backward` returns does not depend on `dy`. The chain rule needs `dy` × slope."
-
 RELU = [
-    Mistake(
-        "dy is left out",
-        FORGOT_DY,
-        *backwards(ramp, lambda x, dy: x > 0, lambda x, dy: ramp(x), lambda x, dy: x**0),
-    ),
     Mistake(
         "the gate looks at dy",
         "A negative `dy` never gets through. The input `x` alone should decide what passes.",
@@ -197,22 +190,7 @@ def silu_with_slopes(*slopes: Gradient) -> list[Kernel]:
     return [version(slope) for slope in slopes]
 
 
-def silu_around(gate: Formula) -> Kernel:
-    """SiLU by the right formulas, with `gate(x)` standing for the sigmoid."""
-    return kernel_of(
-        lambda x: x * gate(x), lambda x, dy: dy * (gate(x) + x * gate(x) * (1 - gate(x)))
-    )
-
-
 SILU = [
-    Mistake(
-        "dy is left out",
-        FORGOT_DY,
-        silu_with(lambda x, s, dy: s + x * s * (1 - s)),
-        silu_with(lambda x, s, dy: s * (1 - s)),
-        silu_with(lambda x, s, dy: s + s * (1 - s)),
-        silu_with(lambda x, s, dy: s),
-    ),
     Mistake(
         "half of the product rule",
         "Both factors depend on x, so the slope has two terms: (uv)' = u'v + uv'.",
@@ -237,11 +215,6 @@ SILU = [
         *silu_with_slopes(lambda x, s: s + x * x * s * (1 - s)),
     ),
     Mistake(
-        "a factor of x is missing",
-        "The second term of the product rule is x times the sigmoid's slope.",
-        *silu_with_slopes(lambda x, s: s + s * (1 - s)),
-    ),
-    Mistake(
         "the sigmoid's slope is wrong",
         "The second term should be x times `s * (1 - s)`, where `s` is the sigmoid of x, and it "
         "is added to the first.",
@@ -257,38 +230,14 @@ SILU = [
         ),
     ),
     Mistake(
-        "the first term is wrong",
-        "The product rule's first term is the slope of x, which is 1, times the sigmoid.",
-        *silu_with_slopes(
-            lambda x, s: 1 + x * s * (1 - s),
-            lambda x, s: x + x * s * (1 - s),
-            lambda x, s: x * s + x * s * (1 - s),
-        ),
-    ),
-    Mistake(
         "the slope of another function",
         "`dx` is `dy` times y (1 - y). That rule holds only where y is the sigmoid itself.",
         *silu_with_slopes(lambda x, s: x * s * (1 - x * s)),
     ),
     Mistake(
-        "the sigmoid is mirrored",
-        "`y` is near x on the left and near 0 on the right, as happens with `exp(x)` in place "
-        "of `exp(-x)`.",
-        silu_around(lambda x: nn.sigmoid(-x)[0]),
-    ),
-    Mistake(
-        "the output is the sigmoid alone",
-        "SiLU's output is x times the sigmoid.",
-        *backwards(
-            lambda x: nn.sigmoid(x)[0],
-            lambda x, dy: nn.sigmoid(x)[1](dy),
-            lambda x, dy: dy * nn.sigmoid(x)[0] + x * nn.sigmoid(x)[1](dy),
-        ),
-    ),
-    Mistake(
         "a pair is used as an array",
         "This error comes of doing arithmetic on a pair, such as the `(y, backward)` that "
         "`nn.sigmoid` returns. Unpack it first: `s, _ = nn.sigmoid(x)`.",
-        silu_around(nn.sigmoid),
+        lambda x: x * nn.sigmoid(x),
     ),
 ]

@@ -4,13 +4,13 @@ import numpy as np
 
 from course_lib import nn
 from course_lib.checks import Array
-from course_lib.lessons.activations.mistakes import FORGOT_DY
 from course_lib.nn.kernel import Kernel
 from course_lib.ui.exercises.probing import Signs, is_constant, same
 
 X = np.array([-3, -1.5, -0.4, -0.002, 0.002, 0.4, 1.5, 3])
 LEFT, RIGHT = X < 0, X > 0
 
+FORGOT_DY = "What `backward` returns does not depend on `dy`. The chain rule needs `dy` × slope."
 LOST_SHAPE = (
     "Each entry of the input needs one entry of its own in the result. Picking entries out, as "
     "`x[x > 0]` does, loses some, and `@`, `np.dot`, `np.sum` and `np.max` merge them."
@@ -96,7 +96,11 @@ def of_silu(kernel: Kernel) -> Signs:
     if same(y, s):
         yield "the output is the sigmoid alone", "SiLU's output is x times the sigmoid."
     if same(y, X * (1 - s)):
-        yield "the sigmoid is mirrored", "That happens with `exp(x)` in place of `exp(-x)`."
+        yield (
+            "the sigmoid is mirrored",
+            "`y` is near x on the left and near 0 on the right, as happens with `exp(x)` in place "
+            "of `exp(-x)`.",
+        )
     if not same(y, X * s):
         yield (
             "the output is not x times the sigmoid",
@@ -112,7 +116,10 @@ def of_silu(kernel: Kernel) -> Signs:
     if same(slope, X * bend - s):
         yield "the two terms are subtracted", "The product rule adds them: (uv)' = u'v + uv'."
     if any(is_constant((slope - X * bend) / first) for first in (1, X, s, X * s, 1 - s, bend)):
-        yield "the first term is wrong", "It is the slope of x, which is 1, times the sigmoid."
+        yield (
+            "the first term is wrong",
+            "The product rule's first term is the slope of x, which is 1, times the sigmoid.",
+        )
     if is_constant((slope - s) / bend):
         yield "a factor of x is missing", "The second term is x times the sigmoid's slope."
     yield (
