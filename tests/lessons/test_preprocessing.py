@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from course_lib import data, ui
-from course_lib.lessons.preprocessing import exercises, experiments, labs
+from course_lib.lessons.preprocessing import exercises, experiments, labs, recipes
 
 
 def sample_spread(X_train, X):
@@ -87,6 +87,31 @@ def doubled(X):
         ),
         (exercises.standardize_bug, reworded, "both bugs remain"),
         (exercises.standardize_bug, leave_constants, "a constant pixel is not centred"),
+        (
+            exercises.standardize_bug,
+            lambda T, X: copy_then_guard(T, X)[:, T.std(0) > 0],
+            "constant pixels are dropped",
+        ),
+        (
+            exercises.standardize_bug,
+            lambda T, X: (X - T.mean(0)) / (T.var(0) + (T.var(0) == 0)),
+            "divided by the variance",
+        ),
+        (
+            exercises.standardize_bug,
+            lambda T, X: copy_then_guard(X, X),
+            "a statistic comes from X",
+        ),
+        (
+            exercises.standardize_bug,
+            lambda T, X: copy_then_guard(T - T.mean(0) + X.mean(0), X),
+            "a statistic comes from X",
+        ),
+        (
+            exercises.standardize_bug,
+            lambda T, X: copy_then_guard(X - X.mean(0) + T.mean(0), X),
+            "a statistic comes from X",
+        ),
         (exercises.whitening, zca, "passed"),
         (exercises.whitening, lambda T, X: np.float32(zca(T, X)), "passed"),
         (exercises.whitening, lambda T, X: X - T.mean(0), "not scaled"),
@@ -200,6 +225,16 @@ def test_divergence_is_explained_and_a_lower_rate_recovers():
     assert lab.caption.startswith("Diverging")
     lab.set(lr=0.1)
     assert lab.caption.startswith("Reached")
+
+
+def test_the_race_trains_its_recipe_on_each_version_at_the_sliders_rate(fashion14):
+    recipe = recipes.race().but(hidden=[9], steps=30)
+    versions = {"as it is": fashion14, "halved": fashion14.map(lambda X: X / 2)}
+    lab = labs.race_lab(recipe, versions)
+    lab.set(lr=0.05)
+    lab.advance()
+    for run, version in zip(lab.result, versions.values(), strict=True):
+        assert run.losses == pytest.approx(recipe.but(dataset=version, lr=0.05).train().losses)
 
 
 def test_the_whitening_lab_takes_colour_pictures():

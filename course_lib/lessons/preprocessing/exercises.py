@@ -8,8 +8,8 @@ import numpy as np
 from course_lib import data, ui
 from course_lib.checks import Array
 from course_lib.lessons.preprocessing import experiments, mistakes, signs, split_check
-from course_lib.lessons.preprocessing.experiments import ARRIVED, Descent
-from course_lib.ui import Move, Verdict
+from course_lib.lessons.preprocessing.experiments import ARRIVED, CLOUD_STEPS, Descent
+from course_lib.ui import Move
 from course_lib.ui.exercises.behaviour import Case
 
 TARGET_STEPS = 25
@@ -17,21 +17,13 @@ NEAR_LIMIT = 0.9  # of the highest rate that does not diverge
 HIGHER = 1.34  # the longest stride on the rate's slider
 
 
-def judge_valley(answer: dict[str, float], seed: int) -> Verdict:
-    descent = experiments.fit_two_weights(experiments.cloud(), **answer)
-    if descent.lr > descent.max_rate:
-        why = f"With this momentum, rates above {descent.max_rate:.3g} overshoot more each step."
-        return Verdict("wrong", why, "", "it diverged", [Move("lower", "lr")])
-    steps = descent.arrival
-    took = f"It took {steps or f'more than {experiments.CLOUD_STEPS}'} steps."
-    if steps is not None and steps <= TARGET_STEPS:
-        return Verdict("passed", f"{took} {narrow_valley.lesson}")
-    mistake, why, move = what_delays(descent)
-    return Verdict("wrong", f"{took} {why}", "", mistake, [move])
+def past_the_limit(descent: Descent) -> ui.Advice | None:
+    why = f"With this momentum, rates above {descent.max_rate:.3g} overshoot more each step."
+    return ("it diverged", why, Move("lower", "lr")) if descent.lr > descent.max_rate else None
 
 
-def what_delays(descent: Descent) -> tuple[str, str, Move]:
-    """The mistake, what shows it, and the move that helps."""
+def what_delays(attempt: ui.Attempt) -> ui.Advice:
+    descent = attempt.result
     along, across = (descent.path.points @ np.linalg.eigh(descent.bowl)[1]).T
     late = across[TARGET_STEPS:]
     zigzags = min(late.max(), -late.min()) > ARRIVED / 3
@@ -49,9 +41,13 @@ def what_delays(descent: Descent) -> tuple[str, str, Move]:
     return "too slow", why, Move("raise", "momentum")
 
 
-narrow_valley = ui.TargetExercise(
+narrow_valley = ui.TuningExercise(
     reference={"lr": 0.2, "momentum": 0.55},
-    judge=judge_valley,
+    trial=lambda lr, momentum, seed: experiments.fit_two_weights(experiments.cloud(), lr, momentum),
+    target=lambda descent: descent.arrival is not None and descent.arrival <= TARGET_STEPS,
+    reached=lambda descent: f"It took {descent.arrival or f'more than {CLOUD_STEPS}'} steps.",
+    advice=what_delays,
+    failure=past_the_limit,
     hints=[
         "No rate does it alone. The zigzag cancels from step to step, and the creep adds up.",
         "Momentum raises the limit on the rate, too. Start from a momentum of 0.5.",
@@ -166,15 +162,10 @@ def planted_split(images: Array, n_val: int) -> tuple[Array, Array]:
     return both[:-n_val], both[-n_val:]
 
 
-def judge_split(answer: Callable[..., Any], seed: int) -> Verdict:
-    fault = split_check.find_fault(answer, seed)
-    return Verdict("passed", leak_bug.lesson) if fault is None else fault
-
-
 leak_bug = ui.TargetExercise(
     reference=split_and_mirror,
     planted=planted_split,
-    judge=judge_split,
+    judge=split_check.find_fault,
     hints=[
         "Follow the last picture. Where does it end up, and where does its mirror image?",
         "Split first.",

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from course_lib import data, finish, nn, optim, train_steps
+from course_lib import Recipe, data, optim
 from course_lib.analysis.landscapes import Landscape, Path, descend
 from course_lib.checks import Array
-from course_lib.training import Steps
+from course_lib.lessons.preprocessing import recipes
+from course_lib.training.recipe import as_recipe
 
 Transform = Callable[[Array], Array]
 
@@ -24,9 +25,6 @@ CLOUD_METHODS: dict[str, Transform] = {
     "PCA": lambda X: data.PCA().fit_transform(X),
     "whiten": lambda X: data.Whiten().fit_transform(X),
 }
-
-RACE_STEPS = 400
-LAB_VAL = 1000  # labs measure often, so they use this many validation images
 
 
 def cloud(
@@ -91,29 +89,18 @@ def usual_recipe(dataset: data.Dataset) -> data.Dataset:
     return dataset.preprocessed(data.StandardizePixels())
 
 
-def short_run(
-    dataset: data.Dataset,
-    lr: float,
-    momentum: float = 0.0,
-    seed: int = 0,
-    eval_every: int = RACE_STEPS,
-) -> Steps:
-    """The lesson's run: two hidden layers of 64 ReLU units, for 400 steps."""
-    net = nn.mlp([dataset.features, 64, 64, len(dataset.classes)], seed=seed)
-    optimizer = optim.Momentum(lr, momentum)
-    return train_steps(net, dataset, optimizer, steps=RACE_STEPS, eval_every=eval_every, seed=seed)
-
-
-def accuracy(dataset: data.Dataset, lr: float, momentum: float = 0.0, seed: int = 0) -> float:
-    """The validation accuracy after a short run; NaN if it diverged."""
-    run = finish(short_run(dataset, lr, momentum, seed))
-    return np.nan if run.status == "diverged" else run.val_accuracy
+def accuracy(recipe: Recipe | data.Dataset, lr: float) -> float:
+    """The validation accuracy after a run at this rate; NaN if it diverged."""
+    recipe = as_recipe(recipe, recipes.short)
+    run = recipe.but(lr=lr, eval_every=recipe.steps).train()
+    return np.nan if run.status == "diverged" else run.val_score
 
 
 class Whitening(NamedTuple):
     """What whitening does to noisy pictures. Pictures are rows of pixels."""
 
     spread: Array  # of the clean training pictures along each kept direction, afterwards
+    noise: float  # its spread
     noisy: Array
     rebuilt: Array  # from the kept directions
     whitened: Array  # and turned back into pixels
@@ -133,6 +120,7 @@ def whiten_noisy(
     # Independent pixel noise has the same spread along every direction.
     return Whitening(
         spread=std * gain,
+        noise=noise,
         noisy=noisy,
         rebuilt=Z @ directions + pca.mean,
         whitened=(Z * gain) @ directions,

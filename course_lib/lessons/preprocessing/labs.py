@@ -6,14 +6,17 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
-from course_lib import Run, data, ui
+from course_lib import Recipe, Run, data, ui
 from course_lib.checks import Array
 from course_lib.data.images import shape_of
-from course_lib.lessons.preprocessing import experiments
-from course_lib.lessons.preprocessing.experiments import RACE_STEPS, Descent, Whitening
+from course_lib.lessons.preprocessing import experiments, recipes
+from course_lib.lessons.preprocessing.experiments import Descent, Whitening, whiten_noisy
 from course_lib.training import side_by_side
 from course_lib.ui import plots, theme
 from course_lib.ui.labs.canvas import Update
+
+Versions = Mapping[str, data.Dataset]
+RACE_COLORS = theme.RED, theme.BLUE, theme.GREEN, theme.PINK, theme.BLACK
 
 
 def cloud_lab(whiten: Callable[[Array, Array], Array] | None = None) -> ui.Lab:
@@ -91,44 +94,37 @@ def describe(descent: Descent) -> str:
     return f"Reached the star at step {descent.arrival}."
 
 
-def race_lab(versions: Mapping[str, data.Dataset], lr: float = 0.8) -> ui.Lab:
-    """The same network, weights and batches, trained live on each version of the data."""
-    entrants = {name: version.subset(val=experiments.LAB_VAL) for name, version in versions.items()}
+def race_lab(
+    recipe: Recipe | Versions, versions: Versions | None = None, lr: float | None = None
+) -> ui.Lab:
+    """The recipe, trained live on each version of the data. Versions alone get the usual one."""
+    if isinstance(recipe, Mapping):
+        return race_lab(recipes.race(next(iter(recipe.values()))), recipe, lr)
+    recipe = ui.lab_recipe(recipe, recipes.race, lr=lr)
+    versions = versions or {"as given": recipe.dataset}
+    entrants = [recipe.but(dataset=version) for version in versions.values()]
+    styles = {
+        name: {"color": RACE_COLORS[slot % len(RACE_COLORS)], "ls": "--" if slot > 1 else "-"}
+        for slot, name in enumerate(versions)
+    }
 
-    def compute(lr: float, momentum: float) -> Iterator[list[Run]]:
-        return side_by_side(
-            experiments.short_run(version, lr, momentum, eval_every=20)
-            for version in entrants.values()
-        )
+    def compute(tuned: Recipe) -> Iterator[list[Run]]:
+        return side_by_side(each.but(optimizer=tuned.optimizer).train_steps() for each in entrants)
 
     def picture(figure: Figure) -> Update:
-        loss_ax, accuracy_ax = figure.subplots(1, 2)
-        loss_ax.set(xlim=(0, RACE_STEPS), xlabel="step", title="Batch loss, smoothed")
-        loss_ax.set(yscale="log", ylim=(0.2, 5))
-        plots.log_ticks(loss_ax, "y", [0.2, 0.5, 1, 2, 5])
-        accuracy_ax.set(xlim=(0, RACE_STEPS), xlabel="step")
-        plots.share_axis(accuracy_ax, title="Validation accuracy")
-        colors = [theme.RED, theme.BLUE, theme.GREEN, theme.PINK, theme.BLACK]
-        losses, accuracies = [], []
-        for slot, name in enumerate(entrants):
-            color, style = colors[slot % len(colors)], "--" if slot > 1 else "-"
-            losses.append(plots.Curve(loss_ax, color, slot, ls=style, label=name))
-            accuracies.append(plots.Curve(accuracy_ax, color, ls=style))
+        loss_ax, score_ax = figure.subplots(1, 2)
+        panels = plots.RunPanels(entrants[0], styles)
+        panels.batch_loss(loss_ax, (0.087, 2.17))
+        panels.score(score_ax, "val")
         plots.legend_below(figure)
+        return panels.update
 
-        def update(runs: list[Run]) -> str:
-            for run, loss, accuracy in zip(runs, losses, accuracies, strict=True):
-                loss.set_losses(run, window=20)
-                accuracy.set_history(run, "val_accuracy")
-            return plots.race_caption(dict(zip(entrants, runs, strict=True)))
-
-        return update
-
-    return ui.Lab(
+    return ui.RecipeLab(
         "With and without centring",
-        {"lr": ui.rate_slider(lr, 0.001), "momentum": ui.momentum_slider(0)},
-        compute,
+        recipe,
+        {"lr": ui.rate_slider(0.8, 0.001)},
         picture,
+        compute,
         alt="Loss and validation accuracy against the step. At a high rate the centred runs learn "
         "quickly, while the uncentred one lurches along behind them.",
     )
@@ -155,10 +151,9 @@ def whitening_lab(dataset: data.Dataset) -> ui.Lab:
         sheet_ax.tick_params(length=0)
         plots.legend_below(figure)
 
-        def update(result: tuple[Whitening, float]) -> str:
-            seen, noise = result
+        def update(seen: Whitening) -> str:
             after.set_data(np.arange(1, len(seen.spread) + 1), seen.spread)
-            floor.set_data([1, total], [max(noise, 1e-9)] * 2)
+            floor.set_data([1, total], [max(seen.noise, 1e-9)] * 2)
             contrast = 0.5 + seen.whitened / (5 * seen.whitened.std(axis=1, keepdims=True))
             tiles = plots.tiles(np.vstack([seen.noisy, seen.rebuilt, contrast]), shape, columns)
             sheet.set_values(tiles, "gray_r", 0, 1)
@@ -177,10 +172,7 @@ def whitening_lab(dataset: data.Dataset) -> ui.Lab:
             "eps": ui.LogSlider("epsilon", 1e-5, 10, 0, zero=True),
             "noise": ui.Slider("pixel noise", [0, 0.01, 0.02, 0.1, 0.2], 0.05),
         },
-        lambda components, eps, noise: (
-            experiments.whiten_noisy(pca, pictures, components, eps, noise),
-            noise,
-        ),
+        lambda components, eps, noise: whiten_noisy(pca, pictures, components, eps, noise),
         picture,
         alt="The spread falls a thousandfold from the strongest direction to the faintest, and "
         "whitening lifts them all to 1. Slightly noisy pictures come out as mostly static.",

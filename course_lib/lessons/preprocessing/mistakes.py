@@ -1,4 +1,4 @@
-"""Known ways to get standardising and whitening wrong. `T` is the training split."""
+"""Known ways to get standardising and whitening wrong, beyond `signs`. `T` is X_train."""
 
 from collections.abc import Callable
 from typing import Any
@@ -45,16 +45,6 @@ def in_place(prepare: Callable[[Array], Array], divisor: Callable[[Array], Array
     return version
 
 
-def learned_from(mean_of: str, spread_of: str, divisor: Callable[[Array], Array]) -> Answer:
-    """Take each statistic from "T" or from "X"."""
-
-    def version(T: Array, X: Array) -> Array:
-        splits = {"T": T, "X": X}
-        return (X - splits[mean_of].mean(axis=0)) / divisor(splits[spread_of].std(axis=0))
-
-    return version
-
-
 def as_floats(X: Array) -> Array:
     return np.asarray(X, float)  # no copy, if X holds floats already
 
@@ -93,12 +83,6 @@ STANDARDIZE = [
         in_place(as_floats, np.copy),
     ),
     Mistake(
-        "a constant pixel divides by zero",
-        "It accepts `uint8` now. But a pixel that is constant in training comes out as NaN or "
-        "infinity. Where the spread is 0, divide by 1 instead.",
-        plus(0),
-    ),
-    Mistake(
         "a tiny divisor",
         "That avoids 0/0. But when a pixel that was constant in training lights up later, it "
         "is divided by almost nothing and becomes enormous. Divide such pixels by 1.",
@@ -116,17 +100,6 @@ STANDARDIZE = [
         mended(lambda Z, X, spread: np.where(spread > 0, Z, 0)),
     ),
     Mistake(
-        "a constant pixel is not centred",
-        "A pixel that is constant in training comes back as it went in. It should not be scaled, "
-        "but its mean must still be subtracted.",
-        mended(lambda Z, X, spread: np.where(spread > 0, Z, X)),
-    ),
-    Mistake(
-        "constant pixels are dropped",
-        "The result has lost the columns that are constant in training. It needs the shape of `X`.",
-        mended(lambda Z, X, spread: Z[:, spread > 0]),
-    ),
-    Mistake(
         "one constant pixel stops all scaling",
         "When any column is constant, no column is scaled. Decide for each column on its own.",
         divided(lambda spread: spread if spread.all() else 1),
@@ -137,12 +110,6 @@ STANDARDIZE = [
         "real spread: replace only those that are 0.",
         divided(lambda spread: np.maximum(spread, 1)),
         plus(1),
-    ),
-    Mistake(
-        "the statistics come from X",
-        "Take both the mean and the spread from `X_train`, whatever `X` is.",
-        *(learned_from(mean, spread, guarded) for mean, spread in ("XX", "XT", "TX")),
-        learned_from("X", "X", np.copy),
     ),
     Mistake(
         "one statistic for all the columns",
@@ -157,11 +124,6 @@ STANDARDIZE = [
         lambda T, X: (X - T.mean(axis=1)) / guarded(T.std(axis=1)),
         lambda T, X: (X - T.mean(axis=1)) / guarded(T.std(axis=0)),
         lambda T, X: (X - T.mean(axis=0)) / guarded(T.std(axis=1)),
-    ),
-    Mistake(
-        "divided by the variance",
-        "The spread is the square root of the variance.",
-        divided(lambda spread: guarded(spread**2)),
     ),
     Mistake(
         "the spread divides by N - 1",

@@ -59,7 +59,7 @@ def of_standardizing(answer: Answer) -> Signs:
         )
     Z = applied(answer, np.where([True, False, False], 7.0, T), NEW)
     if Z.shape != NEW.shape:
-        yield "constant pixels are dropped", "The result needs the shape of `X`."
+        yield "constant pixels are dropped", "The result has lost them. It needs the shape of `X`."
     if not same(Z[:, 1:], applied(answer, T, NEW)[:, 1:]):
         yield (
             "one constant pixel affects the others",
@@ -73,7 +73,10 @@ def of_standardizing(answer: Answer) -> Signs:
             "of `X_train` whose spread is 0, and divide those by 1.",
         )
     if same(constant, NEW[:, 0]):
-        yield "a constant pixel is not centred", "It is not scaled, but its mean is subtracted."
+        yield (
+            "a constant pixel is not centred",
+            "It comes back as it went in. Do not scale it, but do subtract its mean.",
+        )
     if not same(constant, centred):
         name = "is scaled" if is_constant(centred / constant) else "is not simply centred"
         yield (
