@@ -110,7 +110,7 @@ class Dataset:
 
     def balanced(self) -> Dataset:
         """The same data, with training examples repeated until every class is as common."""
-        self._require("classification", "balanced", "For rare, extreme targets, try nn.huber()")
+        self._require("classification", "balanced", "For rare, extreme targets, try nn.huber")
         y = self.train.y
         most = np.bincount(y).max()
         rows = np.concatenate([np.resize(np.flatnonzero(y == c), most) for c in np.unique(y)])

@@ -118,6 +118,49 @@ def test_a_run_that_goes_on_with_a_used_optimizer(optimizer):
     assert diagnose(train(net, moons, used, steps=200)).verdict == "rate too low"
 
 
+class Embedding(nn.Layer):
+    def __init__(self, ids, width):
+        table = np.random.default_rng(0).normal(size=(ids, width))
+        super().__init__("embedding", self.look_up, table=table)
+
+    @staticmethod
+    def look_up(ids, table):
+        def backward(dy):
+            dtable = np.zeros_like(table)
+            np.add.at(dtable, ids, dy.reshape(*ids.shape, -1))
+            return None, dtable
+
+        return table[ids].reshape(len(ids), -1), backward
+
+
+@pytest.mark.parametrize("lr, verdict", [(0.01, "healthy"), (1e-6, "rate too low")])
+def test_ids_into_an_embedding_and_nested_layers(lr, verdict):
+    ids = np.random.default_rng(0).integers(30, size=(1500, 3))
+    dataset = data.from_arrays(ids, np.sum(ids % 2, axis=1) > 1)  # an id's size says nothing
+    _, *hidden, output = nn.mlp([12, 12, 2], keep_prob=0.9).layers  # the first gives no dx
+    hidden.insert(0, nn.Layer("mix", nn.linear, W=np.eye(12), b=np.zeros(12)))
+    body = nn.Sequential("body", [nn.Residual("block", [nn.LayerNorm("norm", 12), *hidden])])
+    net = nn.Network([Embedding(30, 4), body, output])
+    assert diagnose(train(net, dataset, optim.Adam(lr), steps=300)).verdict == verdict
+
+
+@pytest.mark.parametrize("clips_first", [True, False])
+def test_cures_go_through_wrappers_and_a_mask(clips_first):
+    def run(hidden, steps, **settings):
+        net, falling = nn.mlp([2, hidden, 3]), optim.Cosine(0.03, steps)
+        rule = optim.AdamW(mask=net.weight_mask, **settings)
+        optimizer = optim.Scheduled(optim.Clipped(rule), lr=falling)
+        if clips_first:
+            optimizer = optim.Clipped(optim.Scheduled(rule, lr=falling))
+        return diagnose(train(net, data.spirals(200), optimizer, steps=steps))
+
+    small = run(2, 200)
+    assert small.verdict == "model too small" and "same optimizer" in small.causes[0].evidence
+    assert "no decay" not in [cause.name for cause in small.causes]
+    assert run(64, 10).verdict == "too few steps"
+    assert run(64, 200, weight_decay=20).verdict == "too much regularisation"
+
+
 def test_a_validation_split_of_one_class_proves_nothing():
     moons = data.moons()
     moons.val = data.Split(moons.val.X[moons.val.y == 0], moons.val.y[moons.val.y == 0])

@@ -1,29 +1,32 @@
 """Plain models that are easy to fit, and so show what the data allows."""
 
 from collections import deque
-from collections.abc import Callable
+from functools import cached_property
 from zlib import crc32
 
 import numpy as np
 
 from course_lib import nn, optim
+from course_lib.analysis.diagnosis.linear import Model
+from course_lib.analysis.diagnosis.tasks import Task
 from course_lib.checks import Array
 from course_lib.data import Dataset, Split, Standardize, StandardizePixels
 from course_lib.data.preprocessing import Preprocessor, as_rows
+from course_lib.nn.loss_inputs import Loss
 from course_lib.training import Run, Steps, early_stopping, train_steps
 
-Model = Callable[[Array], Array]  # from rows to their class scores
 STEPS = 600
 FOLDS = 6
 MAX_COLUMNS = 200  # of a linear model; wider rows are projected at random
+WIDE = 40  # columns, among which a few that matter can be lost
 
 
 def scaler_for(is_pictures: bool) -> Preprocessor:
     return StandardizePixels() if is_pictures else Standardize()
 
 
-def plain_net(features: int, classes: int) -> nn.Network:
-    return nn.mlp([features, 96, 96, classes])
+def plain_net(features: int, outputs: int, loss: Loss) -> nn.Network:
+    return nn.mlp([features, 96, 96, outputs], loss=loss)
 
 
 def last(updates: Steps) -> Run:
@@ -50,39 +53,84 @@ class Baseline:
 
     Each is fitted on the training split, unless its name begins with `val_` or says `within`,
     which is by cross-validation. The network never trains on `held_out`, a sixth of that split.
+    No model is fitted until it is asked for.
     """
 
-    def __init__(self, train: Split, val: Split, classes: int, is_pictures: bool) -> None:
+    def __init__(self, train: Split, val: Split, task: Task, is_pictures: bool) -> None:
         scaler = scaler_for(is_pictures).fit(as_rows(train.X))
         self.train, self.val = (Split(scaler.transform(as_rows(s.X)), s.y) for s in (train, val))
-        self.classes, folds = classes, folds_of(self.train.X)
-        has_spare = np.count_nonzero(folds == 1) > 0
-        self.held_out = rows_of(self.train, folds == 0)
-        self.net = fit_net(
-            rows_of(self.train, folds > 0) if has_spare else self.train, self.held_out, classes
-        )
-        self.net_on_val = self.net.logits(self.val.X)
-        self.net_on_train = self.net.logits(self.train.X)
-        self.net_on_held_out = self.net.logits(self.held_out.X)
+        self.task = task
+        self.held_out = rows_of(self.train, folds_of(self.train.X) == 0)
+        self._train, self._val = (Split(narrowed(s.X), s.y) for s in (self.train, self.val))
 
-        self.sparse_on_val = fit_sparse(self.train, classes)(self.val.X)
-        self.val_sparse_on_train = fit_sparse(self.val, classes)(self.train.X)
+    @cached_property
+    def rivals(self) -> list[Array]:
+        """The validation outputs that a run is compared with."""
+        linear = [self.linear_on_val] + [self.sparse_on_val] * (self.train.X.shape[1] > WIDE)
+        return [self.net_on_val, *(each + self.task.log_shares for each in linear)]
 
-        train, val = (Split(narrowed(split.X), split.y) for split in (self.train, self.val))
-        self.linear_on_val = fit_linear(train, classes)(val.X)
-        self.val_linear_on_train = fit_linear(val, classes)(train.X)
-        self.linear_within_train = cross_validated(train, classes)
-        self.linear_within_val = cross_validated(val, classes)
-        both = Split(np.concatenate([train.X, val.X]), np.concatenate([train.y, val.y]))
-        self.linear_within_both = cross_validated(both, classes)  # the training rows come first
+    @cached_property
+    def net(self) -> nn.Network:
+        task = self.task
+        net = plain_net(self.train.X.shape[1], task.outputs, task.plain_loss)
+        classes = () if task.name == "regression" else tuple(map(str, range(task.outputs)))
+        return fit_net(net, self.train, classes)
+
+    @cached_property
+    def net_on_val(self) -> Array:
+        return self.net.outputs(self.val.X)
+
+    @cached_property
+    def net_on_train(self) -> Array:
+        return self.net.outputs(self.train.X)
+
+    @cached_property
+    def net_on_held_out(self) -> Array:
+        return self.net.outputs(self.held_out.X)
+
+    @cached_property
+    def sparse_on_val(self) -> Array:
+        return fit_sparse(self.train, self.task)(self.val.X)
+
+    @cached_property
+    def val_sparse_on_train(self) -> Array:
+        return fit_sparse(self.val, self.task)(self.train.X)
+
+    @cached_property
+    def linear_on_val(self) -> Array:
+        return self.task.fit_linear(self._train)(self._val.X)
+
+    @cached_property
+    def val_linear_on_train(self) -> Array:
+        return self.task.fit_linear(self._val)(self._train.X)
+
+    @cached_property
+    def linear_within_train(self) -> Array:
+        return cross_validated(self._train, self.task)
+
+    @cached_property
+    def linear_within_val(self) -> Array:
+        return cross_validated(self._val, self.task)
+
+    @cached_property
+    def both_y(self) -> Array:
+        """The training rows come first."""
+        return np.concatenate([self.train.y, self.val.y])
+
+    @cached_property
+    def linear_within_both(self) -> Array:
+        both = Split(np.concatenate([self._train.X, self._val.X]), self.both_y)
+        return cross_validated(both, self.task)
 
 
-def fit_net(train: Split, held_out: Split, classes: int) -> nn.Network:
-    features = train.X.shape[1]
+def fit_net(net: nn.Network, train: Split, classes: tuple[str, ...]) -> nn.Network:
+    """Train on all but the first fold, which says when to stop."""
+    features, folds = train.X.shape[1], folds_of(train.X)
     rate = 0.01 if features < 100 else 1 / features
     optimizer = optim.Scheduled(optim.Adam(), lr=optim.Cosine(rate, STEPS))
-    data = Dataset(train, held_out, held_out, tuple(map(str, range(classes))))
-    updates = train_steps(plain_net(features, classes), data, optimizer, steps=STEPS, eval_every=20)
+    held_out = rows_of(train, folds == 0)
+    data = Dataset(rows_of(train, folds > 0) if folds.any() else train, held_out, held_out, classes)
+    updates = train_steps(net, data, optimizer, steps=STEPS, eval_every=20)
     return last(early_stopping(updates, patience=10)).net
 
 
@@ -93,44 +141,22 @@ def narrowed(X: Array) -> Array:
     return (X @ mixing).astype(float)
 
 
-def fit_linear(split: Split, classes: int) -> Model:
-    """Fisher's linear discriminant, in which every class counts alike. It needs no tuning."""
-    scaler = Standardize().fit(split.X)
-    X, members = scaler.transform(split.X), np.eye(classes)[split.y]
-    counts = members.sum(axis=0)
-    means = members.T @ X / np.maximum(counts, 1)[:, None]
-    scatter, (rows, columns) = X - means[split.y], X.shape
-    covariance = scatter.T @ scatter / rows + (0.01 + columns / rows) * np.eye(columns)
-    W = np.linalg.solve(covariance, means.T)
-    b = np.where(counts > 0, -np.sum(means.T * W, axis=0) / 2, -1e6)
-    return lambda rows: scaler.transform(rows) @ W + b
+def telling_columns(split: Split, task: Task) -> Array:
+    """The five columns that say most about y by themselves."""
+    return np.argsort(-task.relevance(split))[:5]
 
 
-def class_gaps(split: Split, classes: int) -> Array:
-    """For each class and column: how far the class's mean is from the mean of all, in spreads."""
-    members = np.eye(classes, dtype=split.X.dtype)[split.y]
-    counts = members.sum(axis=0)[:, None]
-    gaps = members.T @ split.X / np.maximum(counts, 1) - split.X.mean(axis=0)
-    return np.abs(gaps) * (counts > 0) / (split.X.std(axis=0) + 1e-9)
-
-
-def telling_columns(split: Split, classes: int) -> Array:
-    """The five columns that vary most between the classes."""
-    counts = np.bincount(split.y, minlength=classes)
-    return np.argsort(-counts @ class_gaps(split, classes) ** 2)[:5]
-
-
-def fit_sparse(split: Split, classes: int) -> Model:
+def fit_sparse(split: Split, task: Task) -> Model:
     """A linear model of a few columns, for a signal that is lost among many idle ones."""
-    columns = telling_columns(split, classes)
-    model = fit_linear(Split(split.X[:, columns], split.y), classes)
+    columns = telling_columns(split, task)
+    model = task.fit_linear(Split(split.X[:, columns], split.y))
     return lambda rows: model(rows[:, columns])
 
 
-def cross_validated(split: Split, classes: int) -> Array:
-    """Each row's class scores, from a linear model that was fitted without it."""
-    folds, outputs = folds_of(split.X), np.zeros((len(split), classes))
+def cross_validated(split: Split, task: Task) -> Array:
+    """Each row's outputs, from a linear model that was fitted without it."""
+    folds, outputs = folds_of(split.X), np.zeros((len(split), task.outputs))
     for fold in np.unique(folds) if folds.any() else ():
-        model = fit_linear(rows_of(split, folds != fold), classes)
+        model = task.fit_linear(rows_of(split, folds != fold))
         outputs[folds == fold] = model(split.X[folds == fold])
     return outputs

@@ -1,10 +1,12 @@
 """Short runs that start again from copies, with one thing changed."""
 
 import copy
+from dataclasses import dataclass, field
 
 from course_lib import nn, optim
 from course_lib.analysis.diagnosis.baseline import last
 from course_lib.analysis.diagnosis.standing import Standing
+from course_lib.analysis.diagnosis.translation import Translator
 from course_lib.checks import Array
 from course_lib.data import Dataset
 from course_lib.optim.schedules import Schedule
@@ -15,10 +17,11 @@ MAX_BATCH = 256
 
 
 class Probes:
-    """`data` is the sample of the run's data that `standing` scores on."""
+    """They train on the sample of the run's data that `standing` scores on."""
 
-    def __init__(self, run: Run, data: Dataset, standing: Standing) -> None:
-        self.run, self.data, self.standing = run, data, standing
+    def __init__(self, run: Run, translator: Translator, standing: Standing) -> None:
+        self.run, self.translator, self.standing = run, translator, standing
+        self.sample, self.data = translator.sample, translator.sample.data
         self.steps = min(run.step if run.status == "finished" else run.total_steps, MAX_STEPS)
 
     def retrain(
@@ -41,14 +44,15 @@ class Probes:
             seed=self.run.seed,
         )
         run = last(updates)
-        return None if run.status == "diverged" else run.net.logits(data.val.X)
+        return None if run.status == "diverged" else self.translator(run.net, data, data.val.X)
 
 
-class Rescaled:
+@dataclass(eq=False)
+class Rescaled(optim.Wrapper):
     """Any optimizer, with each step multiplied by `factor`: a number or a schedule."""
 
-    def __init__(self, optimizer: optim.Optimizer, factor: float | Schedule) -> None:
-        self.optimizer, self.factor, self.t = optimizer, factor, 0
+    factor: float | Schedule = 1.0
+    t: int = field(default=0, init=False)
 
     def step(self, x: Array, grad: Array) -> None:
         moved = x.astype(float)  # in float32 a tiny step would round to nothing

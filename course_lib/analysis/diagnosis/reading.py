@@ -1,52 +1,56 @@
 """Making the record of one of this library's runs."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from course_lib import nn
+from course_lib import nn, optim
+from course_lib.analysis.diagnosis import anatomy
 from course_lib.analysis.diagnosis.record import Record, Snapshot, Units
-from course_lib.analysis.gradients import gradcheck_network
-from course_lib.analysis.gradients.forms import nudged
+from course_lib.analysis.diagnosis.sampling import Sample
+from course_lib.analysis.diagnosis.translation import Translator
 from course_lib.analysis.layers import layer_stats
 from course_lib.checks import Array
-from course_lib.data import Dataset
-from course_lib.optim import parts
 from course_lib.training import Run
 
-MAX_TRAIN, MAX_VAL = 10_000, 3000  # larger splits are sampled
 BATCH = 256
 
 
-def sample_of(dataset: Dataset) -> Dataset:
-    whole = dataset.without_test()
-    return whole.subset(min(len(whole.train), MAX_TRAIN), MAX_VAL)
-
-
-def record_of(run: Run, data: Dataset) -> Record:
-    """`data` is `sample_of(run.dataset)`."""
-    first, last, history = run.first_net, run.last_net, run.history
+def record_of(run: Run, sample: Sample, translator: Translator) -> Record:
+    first, last, history, data = run.first_net, run.last_net, run.history, sample.data
     X, y = data.train.X[:BATCH], data.train.y[:BATCH]
     gradients = first.unflatten(first.copy().loss_and_grad(X, y)[1])
-    check = gradcheck_network(nudged(first), X, y, examples=8)  # zeros would hide a wrong term
     ratios = next(iter(history.update_ratio.values()), [])
-    val_outputs = last.logits(data.val.X)
+    inputs = data.train.X[sample.usual], data.val.X
+    outputs = [translator(last, data, rows) for rows in inputs]
+    as_given = last.outputs if sample.targets else last.logits
+    are_the_same = translator.is_plain and not sample.targets
+    given = outputs if are_the_same else [as_given(rows) for rows in inputs]
+    *_, rule = optim.parts(run.first_optimizer)
     return Record(
-        train=data.train,
-        val=data.val,
-        class_counts=np.bincount(run.dataset.train.y, minlength=val_outputs.shape[1]),
+        task=sample.task,
+        train=sample.train,
+        val=sample.val,
+        targets=sample.targets,
         classes=data.classes,
-        feature_names=data.feature_names,
-        is_pictures=data.image_shape is not None,
+        feature_names=sample.plain.feature_names,
+        is_pictures=sample.plain.image_shape is not None,
+        has_ids=sample.has_ids,
         first=snapshot(first, X, y),
         last=snapshot(last, X, y),
         gradients={name: float(np.linalg.norm(gradients[name])) for name in first.weights},
         has_moved=not np.array_equal(first.params, last.params),
-        ends_linear=ends_linear(first, X),
-        gradient_fault=f"The gradient check fails. {check.cause}" * (check.verdict == "bug"),
-        train_outputs=last.logits(data.train.X),
-        val_outputs=val_outputs,
+        ends_linear=anatomy.ends_linear(first, X),
+        needs_logits=anatomy.needs_logits(first, X, y),
+        gradient_fault=anatomy.backward_fault(first, X, y),
+        loss_fault="" if translator.is_plain else anatomy.loss_fault([first, last], X, y),
+        train_outputs=outputs[0],
+        val_outputs=outputs[1],
+        train_given=given[0],
+        val_given=given[1],
+        has_plain_loss=translator.is_plain,
+        predicts_logs=translator.is_log,
+        keeps_up=run.status != "diverged" and translator.keeps_up(last),
         losses=run.losses,
         epochs=run.step / run.steps_per_epoch,
         val_losses=[*history.val_loss[: run.kept], run.val_loss],
@@ -54,14 +58,14 @@ def record_of(run: Run, data: Dataset) -> Record:
         diverged=run.status == "diverged",
         rate_falls=rate_falls(run),
         l2=first.l2,
-        weight_decay=getattr(rule_in(run.first_optimizer), "weight_decay", 0.0),
+        weight_decay=float(np.max(getattr(rule, "weight_decay", 0.0))),
         keep_prob=min((layer.keep_prob for layer in dropouts(first)), default=1.0),
     )
 
 
 def snapshot(net: nn.Network, X: Array, y: Array) -> Snapshot:
-    layers = []
-    for layer in layer_stats(net, X, y):
+    layers, not_hidden = [], {layer.name for layer in anatomy.last_layers(net)}
+    for layer in (each for each in layer_stats(net, X, y) if each.name not in not_hidden):
         is_rectifier = np.all(layer.slopes[layer.inputs > 0] == 1)  # as ReLU and its kin are
         is_on = layer.inputs > 0 if is_rectifier and not layer.saturated else layer.slopes != 0
         off = np.mean(is_on.reshape(-1, is_on.shape[-1]).mean(axis=0) < 0.02)
@@ -71,38 +75,18 @@ def snapshot(net: nn.Network, X: Array, y: Array) -> Snapshot:
     return Snapshot(weights, layers)
 
 
-def ends_linear(net: nn.Network, X: Array) -> bool:
-    """Whether doubling and negating the last weights does the same to the outputs."""
-    twin = net.copy(np.float64)
-    if not twin.weights:
-        return True
-    *_, W = twin.weights.values()
-    direction = np.random.default_rng(0).normal(size=W.shape)
-
-    def outputs(scale: float) -> Array:
-        W[...] = scale * direction
-        values = twin.logits(X)
-        return values - values.mean(axis=1, keepdims=True)  # the loss ignores a row's mean
-
-    rest = outputs(0)
-    forth, back = outputs(1) - rest, outputs(-2) - rest
-    return not np.abs(back + 2 * forth).max() > 1e-4 * np.abs(forth).max() + 1e-9
-
-
 def rate_falls(run: Run) -> bool:
     """Whether the run ends at less than half of its highest learning rate."""
-    optimizer: Any = run.first_optimizer
-    if "lr" not in getattr(optimizer, "schedules", ()):
-        return False
     steps = np.linspace(0, max(run.step - 1, 0), 20, dtype=int).tolist()
-    rates = [np.mean(optimizer.schedules["lr"](optimizer.t + step)) for step in steps]
-    return bool(rates[-1] < max(rates) / 2)
+    for part in scheduled_parts(run.first_optimizer):
+        if "lr" in part.schedules:
+            rates = [np.mean(part.schedules["lr"](part.t + step)) for step in steps]
+            return bool(rates[-1] < max(rates) / 2)
+    return False
 
 
-def rule_in(optimizer: Any) -> Any:
-    """The update rule itself, inside any schedule."""
-    *_, rule = parts(optimizer)
-    return rule
+def scheduled_parts(optimizer: optim.Optimizer) -> list[optim.Scheduled]:
+    return [part for part in optim.parts(optimizer) if isinstance(part, optim.Scheduled)]
 
 
 def dropouts(net: nn.Network) -> list[nn.Dropout]:

@@ -1,110 +1,44 @@
-"""The causes that `diagnose` knows, and how its answer reads."""
+"""The answer of `diagnose`, and how it reads."""
 
 from dataclasses import dataclass
 from html import escape
 from textwrap import fill
-from typing import NamedTuple
 
 from course_lib import markup
+from course_lib.analysis.diagnosis.causes import Fault
 
 TOO_CLOSE = 0.1  # causes whose scores differ by less cannot be told apart
-
-
-class About(NamedTuple):
-    branch: str  # of the decision tree
-    advice: str
-    lesson: str
-
-
-def optimisation(advice: str, lesson: str) -> About:
-    return About("optimisation", advice, lesson)
-
-
-CAUSES = {
-    "wrong backward pass": About(
-        "bug", "Run gradcheck_kernel on each kernel that you wrote.", "07_gradcheck"
-    ),
-    "labels out of step": About(
-        "bug", "Look at some examples beside their labels; check every shuffle.", "04_babysitting"
-    ),
-    "weights never moved": About(
-        "bug",
-        "An optimizer's step must change x in place, as x -= lr * grad does, at a rate above 0.",
-        "05_optimizers",
-    ),
-    "activation before the loss": About(
-        "bug",
-        "End the network with a linear layer: the loss has its own softmax.",
-        "04_babysitting",
-    ),
-    "leak": About(
-        "bug",
-        "Unless that column is known before the label is, drop it and train again.",
-        "02_preprocessing",
-    ),
-    "splits differ": About(
-        "mismatch",
-        "Prepare every split with the same steps, fitted on the training split. If they come from "
-        "different sources, train on examples like those that you will meet.",
-        "13_overfitting",
-    ),
-    "rare class": About(
-        "rare class",
-        "Train on .balanced() of your data set, which repeats the rare examples, or collect more.",
-        "15_clinic",
-    ),
-    "uninformative inputs": About(
-        "model bias", "Find features that say more about the label, or more data.", "13_overfitting"
-    ),
-    "too little data": About(
-        "overfitting", "Collect more examples, for validation too.", "13_overfitting"
-    ),
-    "model too small": About("model bias", "Use wider or more hidden layers.", "13_overfitting"),
-    "too much regularisation": About(
-        "model bias", "Weaken L2 or weight decay, or raise keep_prob.", "04_babysitting"
-    ),
-    "unscaled inputs": optimisation(
-        "Train on dataset.preprocessed(data.Standardize()).", "02_preprocessing"
-    ),
-    "weights zero": optimisation("Start from random weights: init=nn.he.", "03_initialization"),
-    "weights too small": optimisation("Start from init=nn.he.", "03_initialization"),
-    "weights too large": optimisation("Start from init=nn.he.", "03_initialization"),
-    "dead ReLUs": optimisation(
-        "Start the biases at 0, lower the rate, or use nn.leaky_relu.", "01_activations"
-    ),
-    "saturating sigmoids": optimisation("Use nn.relu, with init=nn.he.", "01_activations"),
-    "rate too high": optimisation("Lower the learning rate.", "04_babysitting"),
-    "rate too low": optimisation("Raise the learning rate.", "04_babysitting"),
-    "no decay": optimisation("Let the rate fall, as with optim.Cosine.", "10_schedules"),
-    "too few steps": optimisation("Train for longer.", "04_babysitting"),
-    "hard to optimise": optimisation(
-        "Start from a shallower network, or add batch norm or residual=True.", "13_overfitting"
-    ),
-    "overfitting": About(
-        "overfitting", "Add data or augmentation, stop early, or regularise.", "13_overfitting"
-    ),
-}
 
 
 @dataclass(frozen=True)
 class Cause:
     """`score` orders the causes. It is not a probability."""
 
-    name: str
+    fault: Fault
     evidence: str
     score: float
+    task: str = "classification"
+
+    @property
+    def id(self) -> str:
+        """The same in every task, however the cause is worded."""
+        return self.fault.name.lower()
+
+    @property
+    def name(self) -> str:
+        return self.fault.about(self.task).name
 
     @property
     def branch(self) -> str:
-        return CAUSES[self.name].branch
+        return self.fault.about(self.task).branch
 
     @property
     def advice(self) -> str:
-        return CAUSES[self.name].advice
+        return self.fault.about(self.task).advice
 
     @property
     def lesson(self) -> str:
-        return CAUSES[self.name].lesson
+        return self.fault.about(self.task).lesson
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,4 +1,4 @@
-"""Scoring outputs against labels, with every class counting alike and luck allowed for."""
+"""Scoring outputs against labels or targets, with luck allowed for."""
 
 import math
 from typing import NamedTuple
@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from course_lib.checks import Array
-from course_lib.nn import softmax_cross_entropy
 
 
 class Score(NamedTuple):
-    """A share and its standard error."""
+    """A figure and its standard error."""
 
     value: float
     error: float
@@ -20,8 +19,7 @@ class Score(NamedTuple):
         return self.value - other.value > max(by, errors * math.hypot(self.error, other.error))
 
 
-def loss(outputs: Array, labels: Array) -> float:
-    return softmax_cross_entropy(outputs, labels)[0]
+UNKNOWN = Score(math.nan, math.inf)
 
 
 def recalls(outputs: Array, labels: Array) -> Array:
@@ -35,11 +33,24 @@ def balanced(outputs: Array, labels: Array, among: Array | None = None) -> Score
     counts, recall = np.bincount(labels, minlength=outputs.shape[1]), recalls(outputs, labels)
     used = counts > 0 if among is None else among & (counts > 0)
     if not used.any():
-        return Score(math.nan, math.inf)
+        return UNKNOWN
     counts, recall = counts[used], recall[used]
     cautious = (recall * counts + 0.5) / (counts + 1)  # ten out of ten is not certainty
     error = np.sqrt(np.sum(cautious * (1 - cautious) / counts)) / len(counts)
     return Score(float(recall.mean()), float(error))
+
+
+def misses(outputs: Array, targets: Array) -> Array:
+    """Each squared error, as a share of its target's variance (or of 1, if it has none)."""
+    return (outputs - targets) ** 2 / np.where(np.ptp(targets, axis=0), targets.var(axis=0), 1)
+
+
+def r_squared(outputs: Array, targets: Array) -> Score:
+    """The share of the targets' variance that the outputs explain, averaged over the targets."""
+    ours, guessing = misses(outputs, targets), misses(targets.mean(axis=0), targets)
+    pulls = (ours - ours.mean(axis=0) * guessing).mean(axis=1)  # of each example, on the ratio
+    error = float(pulls.std()) / math.sqrt(len(targets)) if guessing.any() else math.inf
+    return Score(1 - float(ours.mean()), error)
 
 
 def ranks(values: Array) -> Array:
@@ -70,3 +81,10 @@ def signal(outputs: Array, labels: Array) -> float:
     places -= (places @ shares)[:, None]
     spread = math.sqrt(np.sum(places**2 @ shares) * len(labels) / max(len(labels) - 1, 1))
     return float(places[np.arange(len(labels)), labels].sum() / spread) if spread > 1e-9 else 0.0
+
+
+def rank_signal(outputs: Array, targets: Array) -> float:
+    """As `signal`, for a regression: Spearman's correlation, in standard errors."""
+    ours, theirs = ranks(outputs), ranks(targets)
+    spread = math.sqrt(np.sum((ours.T @ ours) * (theirs.T @ theirs)) / max(len(targets) - 1, 1))
+    return float(np.sum(ours * theirs) / spread) if spread > 1e-9 else 0.0

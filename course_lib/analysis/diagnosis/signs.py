@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from course_lib.analysis.diagnosis.record import Record, Snapshot
-from course_lib.analysis.diagnosis.scores import balanced, loss
+from course_lib.analysis.diagnosis.record import Record, Snapshot, Targets
 from course_lib.checks import Array
 
 MOSTLY = 0.6  # of a layer's units
 
 
 def wrong_backward(record: Record) -> str | None:
-    return record.gradient_fault.strip() or None
+    """A fault in the loss spoils every layer's gradient, and so hides whether they have any."""
+    return None if record.loss_fault else record.gradient_fault or None
 
 
 def never_moved(record: Record) -> str | None:
@@ -31,11 +31,17 @@ def never_moved(record: Record) -> str | None:
 
 
 def activation_before_loss(record: Record) -> str | None:
+    """Where the loss takes logits, bent outputs are a bug. Elsewhere they may be meant."""
+    return bent_outputs(record) if record.needs_logits else None
+
+
+def bent_outputs(record: Record) -> str | None:
     if record.ends_linear:
         return None
-    low, high = record.val_outputs.min(), record.val_outputs.max()
+    low, high = record.val_given.min(), record.val_given.max()
     look = f"They run from {low:z.2g} to {high:z.2g}."
-    if low >= 0 and np.allclose(record.val_outputs.sum(axis=1), 1, atol=1e-3):
+    is_softmax = low >= 0 and np.allclose(record.val_given.sum(axis=1), 1, atol=1e-3)
+    if is_softmax and record.task.outputs > 1:
         look = "Each row of them sums to 1, as after a softmax."
     return f"The outputs are bent after the last layer's weights. {look}"
 
@@ -46,6 +52,8 @@ def off_centre_inputs(record: Record) -> str | None:
 
 
 def unscaled_inputs(record: Record, most_offset: float = 3) -> str | None:
+    if record.has_ids:
+        return None
     X = record.train.X[:2000].astype(float)
     means, spreads = X.mean(axis=0), X.std(axis=0)
     offset, spread = (math.sqrt(np.mean(values**2)) for values in (means, spreads))
@@ -61,12 +69,48 @@ def unscaled_inputs(record: Record, most_offset: float = 3) -> str | None:
     )
 
 
+def unscaled_targets(record: Record) -> str | None:
+    if (targets := record.targets) is None or record.predicts_logs:
+        return None
+    is_usual = (targets.whole_spread > 0.2) & (targets.spread < 4) & (abs(targets.mean) < 3)
+    if is_usual.all():
+        return None
+    worst = int(is_usual.argmin())
+    return f"{target_name(targets, worst).capitalize()} has {level_of(targets, worst)}."
+
+
+def outliers(record: Record) -> str | None:
+    if (targets := record.targets) is None or record.predicts_logs or not len(targets.outliers):
+        return None
+    count, distances = len(targets.outliers), abs(targets.outliers - targets.mean) / targets.spread
+    row, column = divmod(int(distances.argmax()), len(targets.mean))
+    name, farthest = target_name(targets, column), plain(targets.outliers[row, column])
+    return (
+        f"In {count:,} of {count + len(record.train):,} training examples, {name} is far from the "
+        f"others, as far as {farthest}. The others have {level_of(targets, column)}."
+    )
+
+
+def target_name(targets: Targets, column: int) -> str:
+    return "the target" if len(targets.mean) == 1 else f"target {column}"
+
+
+def level_of(targets: Targets, column: int) -> str:
+    mean, spread = targets.mean[column], targets.spread[column]
+    return f"a mean of {mean * (abs(mean) > 1e-5 * spread):z.4g} and a spread of {plain(spread)}"
+
+
 def plain(value: float) -> str:
     return f"{float(f'{value:.2g}'):zg}"
 
 
+def first_weights(record: Record) -> list[Array]:
+    """Those that multiply a signal, which a table of embeddings does not."""
+    return list(record.first.weights.values())[record.has_ids :]
+
+
 def hidden_weights(record: Record) -> list[Array]:
-    return list(record.first.weights.values())[:-1]
+    return first_weights(record)[:-1]
 
 
 def gain(weights: list[Array]) -> float:
@@ -86,7 +130,7 @@ def weights_too_small(record: Record) -> str | None:
 
 
 def weights_too_large(record: Record) -> str | None:
-    factor = max(gain(hidden_weights(record)), gain(list(record.first.weights.values())))
+    factor = max(gain(hidden_weights(record)), gain(first_weights(record)))
     return scaled_by(factor) if factor > 6 and not weights_alike(record) else None
 
 
@@ -184,7 +228,9 @@ def deep(record: Record) -> str | None:
 def leap(record: Record) -> str | None:
     if record.diverged:
         return "The loss blew up."
-    peak = max(record.losses) / record.losses[0] if record.losses and record.losses[0] else 1
+    # Under most losses, an unlucky batch can double the first batch's.
+    losses = record.losses if record.has_plain_loss and not record.targets else record.val_losses
+    peak = max(losses) / losses[0] if losses and losses[0] > 0 else 1
     return f"The loss rose {peak:.0f}-fold." if peak > 2 else None
 
 
@@ -204,27 +250,30 @@ def calm_step(record: Record) -> str | None:
 
 def overfitting(record: Record, is_harmed: bool) -> str | None:
     """Nearly every network does better in training. It is a fault once it costs something."""
-    fit = balanced(record.train_outputs, record.train.y)
-    score = balanced(record.val_outputs, record.val.y)
-    lowest, last = np.nanmin(record.val_losses), record.val_losses[-1]
-    is_fitted = loss(record.train_outputs, record.train.y) < min(
-        0.6 * last, math.log(len(record.classes))
-    )
+    task, train, val = record.task, record.train, record.val
+    fit, score = task.score(record.train_outputs, train.y), task.score(record.val_outputs, val.y)
+    last = task.loss(record.val_outputs, val.y)
+    blind = task.loss(np.zeros_like(record.train_outputs), train.y)
+    is_fitted = task.loss(record.train_outputs, train.y) < min(0.6 * last, blind)
     if not (is_fitted and fit.beats(score, 0.05, 2)):
         return None
+    own_lowest, own_last = np.nanmin(record.val_losses), record.val_losses[-1]
+    lowest = last * own_lowest / own_last if own_lowest > 0 else last  # in the plain loss's units
     has_turned = last > 1.5 * lowest + 0.1
     is_memorised = fit.value > 0.95 and fit.beats(score, 0.15 if last > 1.25 * lowest else 0.3, 3)
     if not (is_harmed or has_turned or is_memorised):
         return None
+    digits = ".2f" if 0.01 <= abs(own_lowest) < 1000 else ".3g"
     return (
-        f"It scores {fit.value:.0%} in training but {score.value:.0%} in validation. The "
-        f"validation loss was at best {lowest:.2f}, and ends at {last:.2f}."
+        f"It scores {task.show(fit.value)} in training but {task.show(score.value)} in validation. "
+        f"The validation loss was at best {own_lowest:{digits}}, and ends at {own_last:{digits}}."
     )
 
 
 def train_and_val(record: Record) -> str:
     """A remark on a gap that was not shown to do harm."""
-    fit = balanced(record.train_outputs, record.train.y)
-    if fit.beats(balanced(record.val_outputs, record.val.y), 0.1, 2):
-        return f"In training it scores {fit.value:.0%}, so more data or regularisation may help."
-    return ""
+    task = record.task
+    fit = task.score(record.train_outputs, record.train.y)
+    if not fit.beats(task.score(record.val_outputs, record.val.y), 0.1, 2):
+        return ""
+    return f"In training it scores {task.show(fit.value)}, so more data or regularisation may help."

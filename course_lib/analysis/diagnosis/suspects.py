@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from course_lib.analysis.diagnosis import cures, signs
+from course_lib.analysis.diagnosis.causes import Fault
 from course_lib.analysis.diagnosis.cures import Trial
 from course_lib.analysis.diagnosis.probes import Probes
 from course_lib.analysis.diagnosis.record import Record
@@ -35,45 +36,48 @@ def gentle(recovery: float) -> float:
 
 
 class Suspect(NamedTuple):
-    name: str
+    fault: Fault
     sign: Callable[[Record], str | None]
     cure: Callable[[Probes], Trial]
     rank: Callable[[float], float]
 
 
 SUSPECTS = [
-    Suspect("unscaled inputs", signs.unscaled_inputs, cures.standardise, visible),
-    Suspect("unscaled inputs", signs.off_centre_inputs, cures.standardise, commonplace),
-    Suspect("weights zero", signs.weights_alike, cures.start_afresh, visible),
-    Suspect("weights too small", signs.weights_too_small, cures.start_afresh, visible),
-    Suspect("weights too large", signs.weights_too_large, cures.start_afresh, visible),
-    Suspect("dead ReLUs", signs.born_dead, cures.start_afresh, visible),
-    Suspect("saturating sigmoids", signs.sigmoids, cures.use_relu, visible),
-    Suspect("too much regularisation", signs.strong_penalty, cures.drop_penalties, visible),
-    Suspect("too much regularisation", signs.some_penalty, cures.drop_penalties, commonplace),
-    Suspect("model too small", signs.bottleneck, cures.use_plain_net, visible),
-    Suspect("model too small", signs.narrow, cures.use_plain_net, commonplace),
-    Suspect("too few steps", signs.barely_begun, cures.train_longer, visible),
-    Suspect("too few steps", signs.short, cures.train_longer, commonplace),
-    Suspect("no decay", signs.constant_rate, cures.let_rate_fall, gentle),
-    Suspect("rate too high", signs.leap_or_step, cures.lower_rate, hidden),
-    Suspect("rate too low", signs.calm_step, cures.raise_rate, hidden),
-    Suspect("hard to optimise", signs.deep, cures.use_plain_net, commonplace),
+    Suspect(Fault.UNSCALED_INPUTS, signs.unscaled_inputs, cures.standardise, visible),
+    Suspect(Fault.UNSCALED_INPUTS, signs.off_centre_inputs, cures.standardise, commonplace),
+    Suspect(Fault.UNSCALED_TARGETS, signs.unscaled_targets, cures.standardise_targets, visible),
+    Suspect(Fault.OUTLIERS, signs.outliers, cures.tame_outliers, visible),
+    Suspect(Fault.BENT_OUTPUTS, signs.bent_outputs, cures.unbend, visible),
+    Suspect(Fault.ZERO_WEIGHTS, signs.weights_alike, cures.start_afresh, visible),
+    Suspect(Fault.SMALL_WEIGHTS, signs.weights_too_small, cures.start_afresh, visible),
+    Suspect(Fault.LARGE_WEIGHTS, signs.weights_too_large, cures.start_afresh, visible),
+    Suspect(Fault.DEAD_UNITS, signs.born_dead, cures.start_afresh, visible),
+    Suspect(Fault.SATURATION, signs.sigmoids, cures.use_relu, visible),
+    Suspect(Fault.STRONG_PENALTY, signs.strong_penalty, cures.drop_penalties, visible),
+    Suspect(Fault.STRONG_PENALTY, signs.some_penalty, cures.drop_penalties, commonplace),
+    Suspect(Fault.SMALL_MODEL, signs.bottleneck, cures.use_plain_net, visible),
+    Suspect(Fault.SMALL_MODEL, signs.narrow, cures.use_plain_net, commonplace),
+    Suspect(Fault.FEW_STEPS, signs.barely_begun, cures.train_longer, visible),
+    Suspect(Fault.FEW_STEPS, signs.short, cures.train_longer, commonplace),
+    Suspect(Fault.NO_DECAY, signs.constant_rate, cures.let_rate_fall, gentle),
+    Suspect(Fault.HIGH_RATE, signs.leap_or_step, cures.lower_rate, hidden),
+    Suspect(Fault.LOW_RATE, signs.calm_step, cures.raise_rate, hidden),
+    Suspect(Fault.HARD_TO_OPTIMISE, signs.deep, cures.use_plain_net, commonplace),
 ]
-UNDERFITTING = {"rate too low", "too few steps", "model too small"}
-OPPOSITES = {"rate too high", "rate too low"}
+UNDERFITTING = {Fault.LOW_RATE, Fault.FEW_STEPS, Fault.SMALL_MODEL}
+OPPOSITES = Fault.HIGH_RATE, Fault.LOW_RATE
 
 
 def examine(probes: Probes) -> list[Cause]:
     """The causes whose signs show and whose cures help. Of two opposites, only the likelier."""
-    found: dict[str, Cause] = {}
+    found: dict[Fault, Cause] = {}
     with progress_bar(len(SUSPECTS), "suspects") as bar:
         for suspect in SUSPECTS:
-            if suspect.name not in found and (cause := try_out(suspect, probes)):
-                found[cause.name] = cause
+            if suspect.fault not in found and (cause := try_out(suspect, probes)):
+                found[cause.fault] = cause
             bar.update()
-    if found.keys() >= OPPOSITES:
-        del found[min(sorted(OPPOSITES), key=lambda name: found[name].score)]
+    if found.keys() >= {*OPPOSITES}:
+        del found[min(OPPOSITES, key=lambda fault: found[fault].score)]
     return [cause for cause in found.values() if cause.score > WORTH_LISTING]
 
 
@@ -85,7 +89,7 @@ def try_out(suspect: Suspect, probes: Probes) -> Cause | None:
     standing = probes.standing
     if not (standing.falls_short or suspect.rank in (visible, gentle)):
         return None
-    if suspect.name in UNDERFITTING and standing.fits_its_data:
+    if suspect.fault in UNDERFITTING and standing.fits_its_data:
         return None
     if (evidence := suspect.sign(standing.record)) is None:
         return None
@@ -96,5 +100,5 @@ def try_out(suspect: Suspect, probes: Probes) -> Cause | None:
     )
     if not (standing.falls_short or helps):
         return None
-    score = suspect.rank(standing.recovery(outputs))
-    return Cause(suspect.name, f"{evidence} {trial.told(standing)}".strip(), score)
+    score = suspect.rank(standing.recovery(outputs)) - trial.discount
+    return Cause(suspect.fault, f"{evidence} {trial.told(standing)}".strip(), score)
