@@ -13,7 +13,7 @@ from course_lib.training import blas_threads
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.diagnosis", description=__doc__)
     add = parser.add_argument
-    add("--part", choices=PARTS, default="tuning", help="never tune on held-out")
+    add("--part", choices=PARTS, default="tuning", help="never tune on a held-out part")
     add("--seed", type=int, default=0, help="draws fresh settings and splits")
     add("--cifar", type=Path, metavar="PATH", help="adds CIFAR-10, from its archive or folder")
     add("--workers", type=int, default=2, help="processes that diagnose")

@@ -34,7 +34,9 @@ def with_linear(setup: Setup, kernel: Kernel) -> Setup:
 
 def with_last(setup: Setup, kernel: Kernel) -> Setup:
     last = nn.Activation("output", kernel)
-    return replace(setup, edit=lambda net: nn.Network([*net.layers, last], net.l2))
+    return replace(
+        setup, edit=lambda net: nn.Network([*net.layers, last], net.l2, loss=net.loss_function)
+    )
 
 
 def with_tensors(setup: Setup, names: list[str], value: float) -> Setup:

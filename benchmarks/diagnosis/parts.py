@@ -1,4 +1,4 @@
-"""The two parts: ordinary runs, and faults planted into the sound ones."""
+"""The parts: ordinary runs, and faults planted into the sound ones."""
 
 import zlib
 from collections.abc import Iterator
@@ -14,6 +14,7 @@ from benchmarks.diagnosis import (
     data_faults,
     held_out,
     network_faults,
+    regression,
     sources,
     training_faults,
     truth,
@@ -22,9 +23,10 @@ from benchmarks.diagnosis.setups import Setup, ordinary, pick
 from benchmarks.diagnosis.ways import Way, ways_in
 from course_lib.training import Run
 
-PARTS = ("tuning", "held-out")
+PARTS = ("tuning", "held-out", "regression-tuning", "regression-held-out")
 COMMON_WAYS = ways_in(network_faults, training_faults, data_faults)
-CAUSES = tuple(dict.fromkeys(way.cause for way in COMMON_WAYS))
+REGRESSION_WAYS = regression.shared_ways() + ways_in(regression)
+CAUSES = tuple(dict.fromkeys(way.cause for way in COMMON_WAYS + REGRESSION_WAYS))
 ORDINARY_RUNS = 96
 RUNS_ON_HELD_OUT_DATA = 40  # of the held-out part's ordinary runs
 SICK_PER_CAUSE = 9
@@ -63,7 +65,7 @@ class Original:
         return truth.is_sound(self.run, self.baseline)
 
     def case(self) -> Case:
-        scores = f"balanced accuracy {truth.score(self.run):.1%}, baseline {self.baseline:.1%}"
+        scores = f"score {truth.score(self.run):.3f}, baseline {self.baseline:.3f}"
         label = "healthy" if self.is_sound else "unsound"
         return Case(f"no fault | {self.setup} | {scores}", label, self.run)
 
@@ -87,6 +89,9 @@ def cases(
     if part == "held-out":
         own = list(islice(cycle(held_out.sources()), RUNS_ON_HELD_OUT_DATA))
         ways = ways_in(held_out) + ways
+    if part.startswith("regression"):
+        is_held_out, ways = part.endswith("held-out"), REGRESSION_WAYS
+        data = regression.held_out_sources() if is_held_out else regression.tuning_sources()
     rng = stream("ordinary")
     drawn = islice(chain(own, cycle(data)), ORDINARY_RUNS)
     originals = [Original(ordinary(source, rng)) for source in drawn]
@@ -130,9 +135,7 @@ def plant(way: Way, host: Original, rng: np.random.Generator) -> Case | None:
             return None
     faulted = way.plant(setup, severity)
     run = faulted.train()
-    outcome = (
-        "diverged" if run.status == "diverged" else f"balanced accuracy {truth.score(run):.1%}"
-    )
+    outcome = "diverged" if run.status == "diverged" else f"score {truth.score(run):.3f}"
     fault = way.plant.__doc__.format(severity)
-    description = f"{fault} | {faulted} | {outcome}, twin {truth.score(twin):.1%}"
+    description = f"{fault} | {faulted} | {outcome}, twin {truth.score(twin):.3f}"
     return Case(description, way.truth(run, twin), run)

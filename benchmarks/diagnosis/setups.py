@@ -14,6 +14,7 @@ from course_lib import data, nn, optim, train
 from course_lib.data import Dataset
 from course_lib.nn.init import Initializer
 from course_lib.nn.kernel import Kernel
+from course_lib.nn.loss_inputs import Loss
 from course_lib.training import Run
 
 T = TypeVar("T")
@@ -51,10 +52,12 @@ class Setup:
     l2: float = 0.0
     init: Initializer = nn.he
     output_scale: float = 0.1
+    loss: Loss | None = None  # by default, the usual one for the task
     edit: Callable[[nn.Network], nn.Network] | None = None  # applied before training
 
     def network(self) -> nn.Network:
-        classes = len(self.dataset.classes)
+        classes = self.dataset.outputs
+        loss = self.loss or (nn.softmax_cross_entropy if self.dataset.classes else nn.squared_error)
         if self.convolutional:
             net = nn.cnn(self.dataset.image_shape, classes, self.hidden, self.seed, l2=self.l2)
         else:
@@ -67,6 +70,7 @@ class Setup:
                 init=self.init,
                 output_scale=self.output_scale,
                 l2=self.l2,
+                loss=loss,
             )
         return self.edit(net) if self.edit else net
 

@@ -1,4 +1,4 @@
-"""Real data, unscaled, and seeded splits of it."""
+"""Real data with unscaled inputs, and seeded splits of it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -23,20 +23,24 @@ class Source:
     X: Array
     y: Array
     image_shape: tuple[int, ...] | None = None
+    is_regression: bool = False
 
     def split(self, rng: np.random.Generator) -> Dataset:
-        """A stratified draw of training and validation rows. The test split is empty."""
+        """A draw of training and validation rows, class by class. The test split is empty."""
         val_rows = min(round(rng.choice([0.2, 0.25, 0.3]) * len(self.y)), MOST_VALIDATION_ROWS)
         X, val_X, y, val_y = train_test_split(
             np.asarray(self.X, np.float32),
-            np.asarray(self.y, np.int64),
+            np.asarray(self.y, float if self.is_regression else np.int64),
             train_size=min(len(self.y) - val_rows, MOST_TRAINING_ROWS),
             test_size=val_rows,
-            stratify=self.y,
+            stratify=None if self.is_regression else self.y,
             random_state=rng.integers(2**31),
         )
-        train, classes = Split(X, y), tuple(f"class {label}" for label in np.unique(y))
-        return Dataset(train, Split(val_X, val_y), train, classes, self.image_shape).without_test()
+        train, val = Split(X, y), Split(val_X, val_y)
+        if self.is_regression:
+            return Dataset(train, val, train, ()).without_test().with_standardized_targets()
+        classes = tuple(f"class {label}" for label in np.unique(y))
+        return Dataset(train, val, train, classes, self.image_shape).without_test()
 
 
 def with_splits(dataset: Dataset, change: Callable[[Split], Split]) -> Dataset:

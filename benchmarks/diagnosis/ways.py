@@ -13,7 +13,11 @@ from course_lib.training import Run
 Change = Callable[[Setup, Any], Setup]  # the second argument is the severity
 
 # Causes whose harm is not a lower score.
-HARM = {"leak": truth.clearly_beats, "rare class": truth.recall_collapses}
+HARM = {
+    "leak": truth.clearly_beats,
+    "rare class": truth.recall_collapses,
+    "outliers in the targets": truth.falls_behind_on_true_targets,
+}
 # What a harmed run must also show, for its cause to be the fair name for what happened.
 SIGNS = {
     "overfitting": truth.memorises,
@@ -62,7 +66,8 @@ def pictures(setup: Setup) -> bool:
 
 
 def many_classes(setup: Setup) -> bool:
-    return len(setup.dataset.classes) > 2
+    """More than two, or a regression."""
+    return len(setup.dataset.classes) != 2
 
 
 def dense(setup: Setup) -> bool:
