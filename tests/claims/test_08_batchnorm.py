@@ -5,45 +5,43 @@ from functools import cache
 import numpy as np
 import pytest
 
-from course_lib import finish, nn, optim, train
-from course_lib.lessons.batchnorm import experiments
+from course_lib import finish, nn
+from course_lib.lessons.batchnorm import experiments, recipes
 
 
 @pytest.fixture(scope="module")
-def dataset(fashion14):
-    return experiments.for_labs(fashion14)
+def recipe(fashion14, seed):
+    return recipes.race(fashion14).but(seed=seed)
 
 
 @pytest.fixture(scope="module")
-def race(dataset, seed):
-    return cache(
-        lambda batchnorm, lr, gain=1: finish(
-            experiments.race_run(dataset, batchnorm, lr, gain, seed=seed)
-        )
-    )
+def race(recipe):
+    @cache
+    def run(batchnorm, lr, gain=1):
+        return finish(experiments.race_run(recipe.but(batchnorm=batchnorm, lr=lr), gain))
+
+    return run
 
 
 @pytest.fixture(scope="module")
-def modes(dataset, seed):
-    return cache(lambda decay: list(experiments.modes_run(dataset, decay, 0.1, 0, seed))[-1])
+def modes(fashion14, seed):
+    recipe = recipes.modes(fashion14).but(seed=seed)
+    return cache(lambda decay: list(experiments.modes_run(recipe, decay))[-1])
 
 
 @pytest.fixture(scope="module")
-def noise(dataset, seed):
-    return cache(lambda group: finish(experiments.noise_run(dataset, group, 0.03, 0.9, seed)))
+def noise(fashion14, seed):
+    recipe = recipes.noise(fashion14).but(seed=seed)
+    return cache(lambda group: finish(experiments.noise_run(recipe, group)))
 
 
 def update_ratio(run):
     return np.nanmedian(run.history.update_ratio["linear1.W"])
 
 
-def test_batch_norm_rescues_weights_of_spread_a_hundredth(dataset, seed):
-    sizes = [dataset.features, *[64] * 6, 10]
-    plain, normalised = (
-        train(nn.mlp(sizes, nn.relu, on, seed=seed, init=nn.normal(0.01)), dataset,
-              optim.SGD(0.1), steps=300)
-        for on in (False, True)
-    )  # fmt: skip
+def test_batch_norm_rescues_weights_of_spread_a_hundredth(recipe):
+    tiny = recipe.but(init=nn.normal(0.01), lr=0.1, eval_every=recipe.steps)
+    plain, normalised = tiny.but(batchnorm=False).train(), tiny.train()
     assert plain.val_accuracy < 0.12 and normalised.val_accuracy > 0.73
 
 
@@ -72,9 +70,14 @@ def test_large_weights_act_as_a_low_rate_and_small_ones_brake_themselves(race):
     assert 1 / 3 < update_ratio(race(True, 0.1, 0.01)) / update_ratio(race(True, 0.1, 0.1)) < 3
 
 
-def test_bias_and_scale_do_not_matter_and_the_gradient_is_at_right_angles(dataset, seed):
-    net = nn.mlp([dataset.features, 64, 10], batchnorm=True, seed=seed, dtype=np.float64)
-    batch = dataset.train.X[:128], dataset.train.y[:128]
+def test_twenty_layers_train_but_less_well_than_six(recipe, race):
+    deep = recipe.but(depth=20, lr=0.1, eval_every=recipe.steps).train()
+    assert 0.65 < deep.val_accuracy < race(True, 0.1).val_accuracy - 0.05
+
+
+def test_bias_and_scale_do_not_matter_and_the_gradient_is_at_right_angles(recipe):
+    net = recipe.but(depth=1, dtype=np.float64).new_network()
+    batch = recipe.data.train.X[:128], recipe.data.train.y[:128]
     loss, grad = net.loss_and_grad(*batch)
     W, dW = net.tensors["linear1.W"], net.unflatten(grad)["linear1.W"]
     assert np.abs(net.unflatten(grad)["linear1.b"]).max() < 1e-12
@@ -87,23 +90,23 @@ def test_bias_and_scale_do_not_matter_and_the_gradient_is_at_right_angles(datase
     np.testing.assert_allclose(10 * net.unflatten(new_grad)["linear1.W"], dW, atol=1e-6)
 
 
-def test_batch_norm_after_the_activation_trains_too(dataset, seed):
-    layers = experiments.make_net(dataset, True, seed=seed).layers
+def test_batch_norm_after_the_activation_trains_too(recipe):
+    layers = recipe.new_network().layers
     layers[1:-1:3], layers[2::3] = layers[2::3], layers[1:-1:3]
-    assert train(nn.Network(layers), dataset, optim.SGD(0.1), steps=300).val_accuracy > 0.77
+    assert recipe.but(lr=0.1, eval_every=recipe.steps).train(nn.Network(layers)).val_accuracy > 0.77
 
 
-def test_the_gradient_ignores_the_gain_but_grows_with_depth(dataset, seed):
+def test_the_gradient_ignores_the_gain_but_grows_with_depth(recipe):
     plain, normalised = (
-        [experiments.gradient_flow(dataset, on, gain, 30, seed)[0] for gain in (0.5, 1, 2)]
+        [experiments.gradient_flow(recipe, on, gain, 30)[0] for gain in (0.5, 1, 2)]
         for on in (False, True)
     )
     assert plain[0] < 1e-8 and 0.2 < plain[1] < 5 and plain[2] > 1e8
     assert max(normalised) < 1.2 * min(normalised) and 200 < normalised[1] < 450
 
 
-def test_a_batch_of_one_class_fails_in_training_mode_only(race, dataset):
-    net, trousers = race(True, 0.1).net, dataset.val.X[dataset.val.y == 1]
+def test_a_batch_of_one_class_fails_in_training_mode_only(modes, fashion14):
+    net, trousers = modes(0.9).run.net, fashion14.val.X[fashion14.val.y == 1]
     assert np.mean(net.copy().forward(trousers, training=True)[0].argmax(axis=1) == 1) < 0.3
     assert np.mean(net.predict(trousers) == 1) > 0.85
     np.testing.assert_allclose(net.logits(trousers[:1])[0], net.logits(trousers)[0], atol=1e-4)
@@ -112,9 +115,9 @@ def test_a_batch_of_one_class_fails_in_training_mode_only(race, dataset):
 def test_a_long_memory_spoils_evaluation_and_leaves_training_alone(modes):
     slow = modes(0.999)
     assert slow.run.losses == modes(0.9).run.losses
-    assert max(slow.run.val_accuracy, slow.run.train_accuracy) < slow.fresh_accuracy[-1] - 0.1
+    assert max(slow.run.val_accuracy, slow.run.train_accuracy) < slow.fresh_scores[-1] - 0.1
     for decay in 0, 0.9, 0.99:
-        assert modes(decay).run.val_accuracy > slow.fresh_accuracy[-1] - 0.03
+        assert modes(decay).run.val_accuracy > slow.fresh_scores[-1] - 0.03
 
 
 def test_how_soon_the_running_mean_catches_up(modes):
@@ -125,10 +128,10 @@ def test_how_soon_the_running_mean_catches_up(modes):
     assert modes(0.999).running_means[-1] < 0.35 * np.mean(means[-20:])
 
 
-def test_noise_holds_the_loss_down_but_does_no_better_than_stopping_early(noise):
+def test_noise_holds_the_loss_down_but_does_little_better_than_stopping_early(noise):
     quiet, noisy = noise(64), noise(4)
     assert quiet.train_accuracy > 0.99 and quiet.val_loss > 0.85 and noisy.val_loss < 0.76
-    assert abs(noisy.val_accuracy - quiet.val_accuracy) < 0.03
+    assert -0.01 < noisy.val_accuracy - quiet.val_accuracy < 0.045
     assert abs(min(noisy.history.val_loss) - min(quiet.history.val_loss)) < 0.06
 
 

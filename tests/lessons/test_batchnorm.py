@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from course_lib import finish, gradcheck_kernel, nn
-from course_lib.lessons.batchnorm import exercises, experiments, labs
+from course_lib import finish, gradcheck_kernel, nn, ui
+from course_lib.lessons.batchnorm import exercises, experiments, labs, recipes
 
 
 def by_columns(x, gamma, beta):
@@ -91,13 +91,15 @@ def test_answers(exercise, answer, outcome):
 
 
 def test_a_learners_kernel_trains_and_keeps_the_running_statistics(fashion14):
+    recipe = recipes.race(fashion14)
+
     def after_three_steps(kernel):
-        for run in experiments.race_run(fashion14, True, 0.01, kernel=kernel):
+        for run in experiments.race_run(recipe.but(lr=0.01), kernel=kernel):
             if run.step == 3:
                 return run.net.logits(fashion14.val.X[:20])
 
     np.testing.assert_allclose(after_three_steps(staged), after_three_steps(None), atol=2e-3)
-    assert finish(experiments.race_run(fashion14, True, 0.1, 0.1, kernel=staged)).val_accuracy > 0.7
+    assert finish(experiments.race_run(recipe.but(lr=0.1), 0.1, staged)).val_accuracy > 0.7
 
 
 def test_the_race_calls_the_learners_kernel(fashion14):
@@ -140,12 +142,35 @@ def test_the_race_advises_a_lower_rate_only_where_that_is_a_cure(fashion14):
     assert "plain network diverged: at this gain" in lab.caption and "lower" not in lab.caption
 
 
-def test_groups_are_normalised_separately_with_the_right_gradient():
-    rng, reports = np.random.default_rng(0), []
-    x, (gamma, beta) = rng.normal(size=(12, 3)), rng.normal(size=(2, 3))
-    y, _ = experiments.in_groups(4)(x, gamma, beta, report=lambda *seen: reports.append(seen))
-    for first in range(3):
-        np.testing.assert_allclose(y[first::3], nn.batchnorm(x[first::3], gamma, beta)[0])
-    np.testing.assert_allclose(reports[0][0], x.mean(axis=0))
-    report = gradcheck_kernel(experiments.in_groups(4), x, gamma, beta, report=lambda *seen: None)
-    assert report.verdict == "ok"
+def test_the_race_explains_a_first_loss_that_overflows(fashion14):
+    lab = labs.race_lab(recipes.race(fashion14).but(hidden=[16] * 50, steps=2, val_size=50))
+    lab.set(gain=10)
+    lab.advance()
+    assert lab.error is None and "its loss was inf before any step" in lab.caption
+
+
+def test_each_group_is_normalised_and_remembered_as_a_batch_of_its_own():
+    rng = np.random.default_rng(0)
+    x, params = rng.normal(size=(12, 3)), rng.normal(size=(2, 3))
+    grouped = experiments.in_groups(nn.BatchNorm("grouped", 3), 4)
+    y, _ = grouped.forward(x, params, training=True)
+    separate = [nn.BatchNorm("separate", 3) for _ in range(3)]
+    for first, layer in enumerate(separate):
+        np.testing.assert_allclose(y[first::3], layer.forward(x[first::3], params, True)[0])
+    for name in "mean", "variance":
+        wanted = np.mean([getattr(layer, name) for layer in separate], axis=0)
+        np.testing.assert_allclose(getattr(grouped, name), wanted)
+    assert gradcheck_kernel(grouped.kernel, x, *params).verdict == "ok"
+
+
+def test_groups_reach_the_layers_inside_a_shortcut(fashion14):
+    run = next(experiments.noise_run(recipes.noise(fashion14).but(residual=True), 4))
+    assert [layer.size for layer in experiments.norm_layers(run.net)] == [4, 4]
+
+
+def test_the_groups_on_offer_divide_every_batch(fashion14):
+    recipe = recipes.noise(fashion14).but(batch_size=20)
+    with pytest.raises(ui.needs.UnsuitableRecipe, match="train_size that is a multiple"):
+        labs.noise_lab(recipe)
+    lab = labs.noise_lab(recipe.but(train_size=500))
+    assert lab.controls["group"].values == [2, 4, 5, 10, 20] and lab.error is None

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from course_lib import Run, data, finish, nn, ui
+from course_lib import Run, finish, nn, ui
 from course_lib.checks import Array
-from course_lib.lessons.batchnorm import experiments, mistakes, signs
-from course_lib.lessons.batchnorm.experiments import RACE_STEPS
+from course_lib.lessons.batchnorm import experiments, mistakes, recipes, signs
 from course_lib.nn.kernel import Output
-from course_lib.ui import Move, Verdict
+from course_lib.ui import Move
 from course_lib.ui.exercises.behaviour import Case
 
 
@@ -118,41 +117,38 @@ modes_bug = ui.CodeExercise(
 )
 
 LARGE_GAIN, TARGET_ACCURACY = 10, 0.76
+UNPROTECTED = "Batch norm does not protect gamma, beta or the last layer."
 
 
-def judge_rescue(answer: dict[str, float], seed: int) -> Verdict:
-    dataset, momentum = experiments.for_labs(data.fashion_mnist(14)), answer["momentum"]
+def rescue_trial(**settings: float) -> Run:
+    recipe = recipes.race().but(**settings)
+    return finish(experiments.race_run(recipe.but(eval_every=recipe.steps), LARGE_GAIN))
 
-    def run_at(lr: float) -> Run:
-        return finish(
-            experiments.race_run(dataset, True, lr, LARGE_GAIN, momentum, None, seed, RACE_STEPS)
-        )
 
-    run, lower = run_at(answer["lr"]), [Move("lower", "lr")]
-    unprotected = "Batch norm does not protect gamma, beta or the last layer."
-    if run.status == "diverged":
-        return Verdict("wrong", unprotected, mistake="it diverged", moves=lower)
-    reached = f"Validation accuracy ends at {run.val_accuracy:.1%}."
-    if run.val_accuracy >= TARGET_ACCURACY:
-        return Verdict("passed", f"{reached} {rescue.lesson}")
-    if (memory := round(1 / (1 - momentum))) > RACE_STEPS / 3:
-        why = f"This momentum remembers about {memory:,} steps, in a run of {RACE_STEPS}."
-        moves = [Move("lower", "momentum")]
-        return Verdict("wrong", f"{reached} {why}", mistake="too much momentum", moves=moves)
+def rescue_advice(attempt: ui.Attempt) -> ui.Advice:
+    run = attempt.result
+    if (memory := round(1 / (1 - attempt["momentum"]))) > run.step / 3:
+        why = f"This momentum remembers about {memory:,} steps, in a run of {run.step}."
+        return "too much momentum", why, Move("lower", "momentum")
     if max(run.losses) > 1.2 * run.losses[0]:
-        why = f"On the way the loss rose above its first value. {unprotected}"
-    elif run_at(answer["lr"] / 3).train_loss < run.train_loss - 0.01:
-        why = f"A third of the rate ends at a lower training loss. {unprotected}"
+        why = "On the way the loss rose above its first value."
+    elif attempt.again(lr=attempt["lr"] / 3).train_loss < run.train_loss - 0.01:
+        why = "A third of the rate ends at a lower training loss."
     else:
         why = "A lower rate does no better: large weights need long steps to turn them."
-        moves = [Move("raise", "lr")]
-        return Verdict("wrong", f"{reached} {why}", mistake="the steps are too small", moves=moves)
-    return Verdict("wrong", f"{reached} {why}", mistake="the steps are too large", moves=lower)
+        return "the steps are too small", why, Move("raise", "lr")
+    return "the steps are too large", f"{why} {UNPROTECTED}", Move("lower", "lr")
 
 
-rescue = ui.TargetExercise(
+rescue = ui.TuningExercise(
     reference={"lr": 0.1, "momentum": 0.9},
-    judge=judge_rescue,
+    trial=rescue_trial,
+    target=lambda run: run.val_accuracy >= TARGET_ACCURACY,
+    reached=lambda run: f"Validation accuracy ends at {run.val_accuracy:.1%}.",
+    advice=rescue_advice,
+    failure=lambda run: (
+        ("it diverged", UNPROTECTED, Move("lower", "lr")) if run.status == "diverged" else None
+    ),
     hints=[
         "Compare the update ratio at a gain of 10 with the ratio at a gain of 1.",
         "Lengthen the steps about tenfold, with the rate or with momentum.",

@@ -2,33 +2,25 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from course_lib import Run, analysis, data, nn, optim, train_steps
+from course_lib import Recipe, Run, analysis, data, nn
 from course_lib.checks import Array
+from course_lib.lessons.batchnorm import recipes
 from course_lib.nn.kernel import Kernel, Output
+from course_lib.nn.model import r_squared, squared_errors
 from course_lib.training import Steps
-
-DEPTH, WIDTH = 6, 64
-RACE_STEPS = 300
-MODES_STEPS = 300
-NOISE_STEPS, NOISE_BATCH, NOISE_IMAGES = 600, 64, 512
-LAB_IMAGES = 1000  # labs measure often, so they use this many validation images
+from course_lib.training.recipe import as_recipe
 
 
-def make_net(
-    dataset: data.Dataset,
-    batchnorm: bool,
-    gain: float = 1.0,
-    depth: int = DEPTH,
-    seed: int = 0,
-) -> nn.Network:
-    """A ReLU network whose hidden layers start from He's weights times `gain`."""
-    sizes = [dataset.features, *[WIDTH] * depth, len(dataset.classes)]
-    net = nn.mlp(sizes, batchnorm=batchnorm, seed=seed)
-    for number in range(1, depth + 1):
-        net.tensors[f"linear{number}.W"] *= gain
+def make_net(recipe: Recipe | data.Dataset, gain: float = 1.0, **changes: Any) -> nn.Network:
+    """The changed recipe's network, with the weights of its hidden layers times `gain`."""
+    net = as_recipe(recipe, recipes.race).but(**changes).new_network()
+    for W in list(net.weights.values())[:-1]:
+        W *= gain
     return net
 
 
@@ -39,122 +31,104 @@ def standardise(x: Array) -> tuple[Array, Array]:
 
 
 def norm_layers(net: nn.Network) -> list[nn.BatchNorm]:
-    return [layer for layer in net.layers if isinstance(layer, nn.BatchNorm)]
+    return [layer for layer in net.all_layers if isinstance(layer, nn.BatchNorm)]
 
 
-def use_kernel(net: nn.Network, kernel: Kernel) -> None:
-    """Train `net` with `kernel(x, gamma, beta)`, and go on updating the running statistics."""
+def race_run(recipe: Recipe, gain: float = 1.0, kernel: Kernel | None = None) -> Steps:
+    """`kernel(x, gamma, beta)` takes the place of the library's in training."""
+    net = make_net(recipe, gain)
     for layer in norm_layers(net):
-        layer.kernel = kernel
+        layer.kernel = kernel or layer.kernel
+    return recipe.train_steps(net)
 
 
-def for_labs(dataset: data.Dataset) -> data.Dataset:
-    return dataset.subset(val=LAB_IMAGES)
+def grouped_batchnorm(x: Array, gamma: Array, beta: Array, size: int) -> Output:
+    groups = len(x) // size
+    # Set the groups side by side, so that each has columns of its own.
+    wide = x.reshape(size, -1), np.tile(gamma, groups), np.tile(beta, groups)
+    y, wide_backward = nn.batchnorm(*wide)
+
+    def backward(dy: Array) -> tuple[Array, ...]:
+        dx, *grads = wide_backward(dy.reshape(y.shape))
+        return dx.reshape(x.shape), *(g.reshape(groups, -1).sum(axis=0) for g in grads)
+
+    return y.reshape(x.shape), backward
 
 
-def race_run(
-    dataset: data.Dataset,
-    batchnorm: bool,
-    lr: float,
-    gain: float = 1.0,
-    momentum: float = 0.0,
-    kernel: Kernel | None = None,
-    seed: int = 0,
-    eval_every: int = 30,
-) -> Steps:
-    net = make_net(dataset, batchnorm, gain, seed=seed)
-    if kernel is not None:
-        use_kernel(net, kernel)
-    optimizer = optim.Momentum(lr, momentum)
-    return train_steps(net, dataset, optimizer, steps=RACE_STEPS, eval_every=eval_every, seed=seed)
+class GroupedBatchNorm(nn.BatchNorm):
+    """Batch norm whose statistics, the running ones too, come from groups of `size` rows."""
+
+    def __init__(self, name: str, units: int, size: int) -> None:
+        super().__init__(name, units)
+        self.size, self.kernel = size, partial(grouped_batchnorm, size=size)
+
+    def remember(self, x: Array) -> None:
+        variances = x.reshape(self.size, -1, x.shape[1]).var(axis=0, ddof=1)  # a row for each group
+        self.mean = self.decay * self.mean + (1 - self.decay) * x.mean(axis=0)
+        self.variance = self.decay * self.variance + (1 - self.decay) * variances.mean(axis=0)
 
 
-def in_groups(size: int) -> Kernel:
-    """Batch norm that takes its statistics from groups of `size` rows within the batch."""
-
-    def grouped(x: Array, gamma: Array, beta: Array) -> Output:
-        groups = len(x) // size
-        # Set the groups side by side, so that each has columns of its own.
-        wide = x.reshape(size, -1), np.tile(gamma, groups), np.tile(beta, groups)
-        y, wide_backward = nn.batchnorm(*wide)
-
-        def backward(dy: Array) -> tuple[Array, ...]:
-            dx, *grads = wide_backward(dy.reshape(y.shape))
-            return dx.reshape(x.shape), *(g.reshape(groups, -1).sum(axis=0) for g in grads)
-
-        return y.reshape(x.shape), backward
-
-    return grouped
+def in_groups(layer: nn.Layer, size: int) -> nn.Layer:
+    """`layer`, with any batch norm in it taking `size` rows at a time."""
+    if isinstance(layer, nn.BatchNorm):
+        return GroupedBatchNorm(layer.name, len(layer.mean), size)
+    layer.parts = [in_groups(part, size) for part in layer.parts]
+    return layer
 
 
-def noise_run(
-    dataset: data.Dataset, group: int, lr: float, momentum: float, seed: int = 0
-) -> Steps:
-    """Few images, and batches of a fixed size that are normalised `group` rows at a time."""
-    net = make_net(dataset, True, depth=2, seed=seed)
-    for layer in norm_layers(net):
-        layer.kernel = in_groups(group)
-    return train_steps(
-        net,
-        dataset.subset(train=NOISE_IMAGES, seed=seed),
-        optim.Momentum(lr, momentum),
-        steps=NOISE_STEPS,
-        batch_size=NOISE_BATCH,
-        eval_every=25,
-        seed=seed,
-    )
+def noise_run(recipe: Recipe, group: int) -> Steps:
+    net = recipe.new_network()
+    net.layers = [in_groups(layer, group) for layer in net.layers]
+    return recipe.train_steps(net)
 
 
-def accuracy_as_one_batch(net: nn.Network, split: data.Split) -> float:
-    """Accuracy in training mode. It uses a copy, to spare the running statistics."""
-    logits, _ = net.copy().forward(split.X, training=True)
-    return float(np.mean(logits.argmax(axis=1) == split.y))
+def score_as_one_batch(net: nn.Network, split: data.Split) -> float:
+    """The score in training mode. It uses a copy, to spare the running statistics."""
+    outputs, _ = net.copy().forward(split.X, training=True)
+    if net.task_for(split.y) == "regression":
+        return r_squared(squared_errors(outputs, split.y), split.y)
+    return float(np.mean(net.class_scores(outputs).argmax(axis=1) == split.y))
 
 
 @dataclass
 class Modes:
-    """A run, with one unit's means at each step, and training-mode accuracy at each measurement."""
+    """A run, with its training-mode score at each measurement and one unit's means at each step."""
 
     run: Run
+    fresh_scores: list[float]
     batch_means: list[float] = field(default_factory=list)
     running_means: list[float] = field(default_factory=list)
-    fresh_accuracy: list[float] = field(default_factory=list)
 
 
-def modes_run(
-    dataset: data.Dataset, decay: float, lr: float, momentum: float, seed: int = 0
-) -> Iterator[Modes]:
-    """Follow the unit of the second hidden layer whose mean starts highest."""
-    net = make_net(dataset, True, seed=seed)
-    probe = net.copy()
-    probe.forward(dataset.train.X[:128], training=True)
-    unit = norm_layers(probe)[1].mean.argmax()
+def modes_run(recipe: Recipe, decay: float) -> Iterator[Modes]:
+    """Follow the unit of the second hidden layer (or the only one) whose mean starts highest."""
+    net, probe, val = recipe.new_network(), recipe.new_network(), recipe.data.val
+    probe.forward(recipe.data.train.X[:128], training=True)
+    unit = norm_layers(probe)[:2][-1].mean.argmax()
     for layer in norm_layers(net):
         layer.decay = decay
-    watched, batch_means = norm_layers(net)[1], []
+    watched, batch_means = norm_layers(net)[:2][-1], []
 
     def recording(x: Array, gamma: Array, beta: Array) -> Output:
         batch_means.append(float(x[:, unit].mean()))
         return nn.batchnorm(x, gamma, beta)
 
-    first_accuracy, modes = accuracy_as_one_batch(net, dataset.val), None
+    first_score, modes = score_as_one_batch(net, val), None
     watched.kernel = recording
-    optimizer = optim.Momentum(lr, momentum)
-    for run in train_steps(net, dataset, optimizer, steps=MODES_STEPS, eval_every=15, seed=seed):
-        modes = modes or Modes(run, fresh_accuracy=[first_accuracy])
+    for run in recipe.train_steps(net):
+        modes = modes or Modes(run, [first_score])
         modes.batch_means.append(batch_means[-1])
         modes.running_means.append(float(watched.mean[unit]))
-        if len(modes.fresh_accuracy) < len(run.history.step):
-            modes.fresh_accuracy.append(accuracy_as_one_batch(net, dataset.val))
+        if len(modes.fresh_scores) < len(run.history.step):
+            modes.fresh_scores.append(score_as_one_batch(net, val))
         yield modes
 
 
-def gradient_flow(
-    dataset: data.Dataset, batchnorm: bool, gain: float, depth: int, seed: int = 0
-) -> Array:
+def gradient_flow(recipe: Recipe | data.Dataset, batchnorm: bool, gain: float, depth: int) -> Array:
     """The spread of the gradient at each hidden layer, over its spread at the last one."""
-    net = make_net(dataset, batchnorm, gain, depth, seed)
-    stats = analysis.layer_stats(net, dataset.train.X[:128], dataset.train.y[:128])
+    net = make_net(recipe, gain, batchnorm=batchnorm, depth=depth)
+    examples = as_recipe(recipe, recipes.race).dataset.train
+    stats = analysis.layer_stats(net, examples.X[:128], examples.y[:128])
     return np.array([layer.grad_std for layer in stats]) / stats[-1].grad_std
 
 
