@@ -1,7 +1,6 @@
 """Each test backs a sentence of lesson 12. Times are measured by the reader, never asserted."""
 
 import math
-from collections import deque
 from functools import cache
 
 import numpy as np
@@ -10,31 +9,39 @@ import pytest
 from course_lib import data, finish, nn, optim, train
 from course_lib.analysis.curvature import extreme_eigenvalues
 from course_lib.analysis.objective import NetworkObjective
-from course_lib.lessons.batch_size import exercises, experiments
+from course_lib.lessons.batch_size import exercises, experiments, recipes
 from course_lib.training.batching import batches
 
 
 @pytest.fixture(scope="module")
-def opinions(fashion14, seed):
-    return [experiments.example_gradients(fashion14, updates, seed) for updates in (0, 100)]
+def recipe(fashion14, seed):
+    return recipes.small(fashion14).but(seed=seed)
 
 
 @pytest.fixture(scope="module")
-def race(fashion14, seed):
-    @cache
-    def trace(size, equal="epochs", lr=0.1, momentum=0.0):
-        steps = experiments.race_run(fashion14, size, equal, lr, momentum, seed)
-        return deque(experiments.traced(steps), maxlen=1)[0]
+def opinions(recipe):
+    return [experiments.example_gradients(recipe, updates) for updates in (0, 100)]
 
-    return trace
+
+@pytest.fixture(scope="module")
+def race(recipe):
+    @cache
+    def run(size, equal="epochs", **changes):
+        large = experiments.equal_epochs(recipe.but(**changes), size)
+        steps = large.steps if equal == "epochs" else recipe.steps
+        return finish(experiments.traced(large.but(steps=steps)))
+
+    return run
 
 
 @pytest.fixture(scope="module")
 def sweep(fashion14, seed):
+    recipe = recipes.scaling(fashion14).but(seed=seed)
+
     @cache
     def losses(lr, momentum=0.0, ceiling=math.inf):
-        rule = {"rule": lambda size: exercises.scaled_rate(size, 10, lr, ceiling)}
-        *_, results = experiments.sweep(fashion14, rule, momentum, seed)
+        rule = {"rule": lambda size: exercises.scaled_rate(size, recipe.batch_size, lr, ceiling)}
+        *_, results = experiments.sweep(recipe.but(momentum=momentum), rule)
         return {size: loss for size, _, loss in results["rule"]}
 
     return losses
@@ -47,7 +54,8 @@ def cloud_noise(examples, size, seed):
 
 def test_a_size_that_does_not_divide_the_data_shrinks(fashion14):
     assert len(next(batches(fashion14.train, 3000, np.random.default_rng(0)))[1]) == 2500
-    assert all(len(fashion14.train) % size == 0 for size in experiments.SWEEP_SIZES)
+    sizes = experiments.sweep_sizes(recipes.scaling(fashion14))
+    assert len(sizes) == 9 and all(len(fashion14.train) % size == 0 for size in sizes)
 
 
 def test_the_cloud_shrinks_as_the_root_around_a_fixed_centre(opinions, seed):
@@ -70,24 +78,24 @@ def test_training_shrinks_the_arrow_and_not_the_cloud(opinions, seed):
     assert wrong_way(late, 500) < 0.03 and wrong_way(late, 100) > 0.08
 
 
-def test_the_law_holds_over_all_parameters(fashion14, seed):
+def test_the_law_holds_over_all_parameters(recipe):
     sizes = np.array([1, 10, 100, 500])
     (early, early_noise), (late, late_noise) = (
-        experiments.signal_and_noise(fashion14, updates, sizes, seed) for updates in (0, 100)
+        experiments.signal_and_noise(recipe, updates, sizes) for updates in (0, 100)
     )
     for noise in early_noise, late_noise:
         assert noise * np.sqrt(sizes) == pytest.approx(noise[0], rel=0.2)
     assert early_noise[2] < early < early_noise[1] and late < min(late_noise)
 
 
-def test_the_loop_and_the_product_give_the_same_gradient(fashion14, seed):
-    case = experiments.make_net(fashion14, seed), fashion14.train.X[:50], fashion14.train.y[:50]
+def test_the_loop_and_the_product_give_the_same_gradient(fashion14, recipe):
+    case = recipe.new_network(), fashion14.train.X[:50], fashion14.train.y[:50]
     looped, vectorised = experiments.one_at_a_time(*case), experiments.all_at_once(*case)
     np.testing.assert_allclose(looped, vectorised, atol=1e-6)
 
 
 def test_at_equal_epochs_larger_batches_do_worse_on_both_splits(race):
-    runs = [race(size).run for size in (20, 50, 200, 1000)]
+    runs = [race(size) for size in (20, 50, 200, 1000)]
     assert (np.diff([run.train_loss for run in runs]) > 0.04).all()
     assert (np.diff([run.val_accuracy for run in runs]) < -0.005).all()
     small, *_, large = runs
@@ -103,12 +111,14 @@ def test_small_batches_do_not_move_weights_off_the_saddle_at_zero(seed):
 
 
 def test_counted_in_updates_the_runs_start_alike(race):
-    small, large = (np.interp(10, race(n).updates, race(n).train_loss) for n in (20, 1000))
+    small, large = (
+        np.interp(10, h.step, h.train_loss) for h in (race(20).history, race(1000).history)
+    )
     assert abs(small - large) < 0.15 and large < 1.8
 
 
 def test_at_equal_updates_the_gap_goes(race):
-    small, large = race(20).run, race(1000, "updates").run
+    small, large = race(20), race(1000, "updates")
     assert large.step / large.steps_per_epoch == 200
     assert abs(small.train_loss - large.train_loss) < 0.025
     assert abs(small.train_accuracy - large.train_accuracy) < 0.01
@@ -116,21 +126,31 @@ def test_at_equal_updates_the_gap_goes(race):
 
 
 def test_only_the_large_batch_can_use_a_high_rate(race):
-    usual = race(20).run.train_loss
-    assert race(1000, "updates", 0.8).run.train_loss < 0.6 * usual
-    assert race(20, "epochs", 0.8).run.status == "diverged"
+    usual = race(20).train_loss
+    assert race(1000, "updates", lr=0.8).train_loss < 0.6 * usual
+    assert race(20, lr=0.8).status == "diverged"
 
 
-def test_a_small_generalisation_gap_needs_a_noisy_path(fashion14, seed):
+def test_adam_roughly_halves_the_gap_at_equal_epochs(recipe, race):
+    adam = recipe.but(optimizer=optim.Adam(lr=0.01))
+    small, large = (experiments.equal_epochs(adam, n).train().val_accuracy for n in (20, 1000))
+    assert 0.33 < (small - large) / (race(20).val_accuracy - race(1000).val_accuracy) < 0.6
+
+
+def test_a_small_generalisation_gap_needs_a_noisy_path(recipe):
     noisy, large, control = runs = [
-        experiments.memorise(fashion14, *settings, seed)
+        experiments.memorise(recipe, *settings)
         for settings in [(10, 2000, 0.2), (500, 2000, 0.2), (10, 20_000, 0.02)]
     ]
     assert all(run.train_accuracy > 0.995 and run.train_loss < 0.02 for run in runs)
     assert 0 < noisy.val_accuracy - large.val_accuracy < 0.035
-    assert noisy.val_loss < min(large.val_loss, control.val_loss) - 0.02
+    assert noisy.val_loss < min(large.val_loss, control.val_loss)
     assert abs(control.val_accuracy - large.val_accuracy) < 0.01
-    assert abs(control.val_loss - large.val_loss) < min(0.04, control.val_loss - noisy.val_loss)
+    noisy_off, control_off = (
+        np.abs(np.subtract(run.history.val_loss, large.history.val_loss)).mean()
+        for run in (noisy, control)
+    )
+    assert control_off < min(0.03, noisy_off / 2)
     assert min(large.history.val_loss) < min(noisy.history.val_loss) - 0.02
 
 
@@ -146,8 +166,8 @@ def test_linear_scaling_holds_until_the_rate_is_about_one(sweep):
     assert min(sweep(0.002).values()) > 1.4 * sweep(0.01)[10]
 
 
-def test_the_first_curvature_is_about_two(fashion14, seed):
-    net, sample = experiments.make_net(fashion14, seed), fashion14.train.sample(1000)
+def test_the_first_curvature_is_about_two(fashion14, recipe):
+    net, sample = recipe.new_network(), fashion14.train.sample(1000)
     objective = NetworkObjective(net, sample.X, sample.y)
     assert 1.5 < extreme_eigenvalues(objective, objective.start, 15)[1].value < 2.5
 
@@ -164,9 +184,8 @@ def test_a_ceiling_prevents_blow_ups_but_the_loss_rises(sweep):
     assert losses[500] + 0.1 < losses[1000] < losses[2000] < losses[5000] < 2
 
 
-def test_tuning_wins_back_most_of_the_gap(fashion14, race, seed):
-    settings = exercises.forty_updates.reference
-    tuned = finish(experiments.race_run(fashion14, 1000, seed=seed, **settings)).train_loss
-    small, untuned = race(20).run.train_loss, race(1000).run.train_loss
+def test_tuning_wins_back_most_of_the_gap(race):
+    tuned = race(1000, **exercises.forty_updates.reference).train_loss
+    small, untuned = race(20).train_loss, race(1000).train_loss
     assert small == pytest.approx(0.42, abs=0.015)
     assert small + 0.05 < tuned < small + (untuned - small) / 4

@@ -1,11 +1,13 @@
 """Answers as learners write them, sharing no code with the references or the known mistakes."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pytest
 
-from course_lib.lessons.batch_size import exercises, experiments, labs
+from course_lib import nn
+from course_lib.lessons.batch_size import exercises, experiments, labs, recipes
 
 
 def looped_noise(grads, full):
@@ -71,9 +73,12 @@ def test_answers(exercise, answer, outcome):
     assert (verdict.mistake or verdict.status) == outcome, verdict
 
 
-def test_the_clouds_centre_is_the_full_gradient(fashion14):
-    few = fashion14.subset(train=200)
-    full = experiments.all_at_once(experiments.make_net(few), few.train.X, few.train.y)
+@pytest.mark.parametrize(
+    "loss", [nn.softmax_cross_entropy, partial(nn.cross_entropy, label_smoothing=0.3)]
+)
+def test_the_clouds_centre_is_the_full_gradient(fashion14, loss):
+    few = recipes.small(fashion14).but(train_size=200, loss=loss)
+    full = experiments.all_at_once(few.new_network(), few.data.train.X, few.data.train.y)
     centre = experiments.example_gradients(few, 0).mean(axis=0)
     assert centre == pytest.approx([np.linalg.norm(full), 0], abs=1e-3)
 
@@ -103,9 +108,9 @@ def test_the_sweep_names_its_first_blow_up(fashion14):
 
 
 def test_the_sweeps_caption_accounts_for_every_cross_and_every_rate():
-    sizes = experiments.SWEEP_SIZES
+    sizes = 10, 20, 50, 100
     fixed = [(size, 0.1, math.inf if size < 50 else 1) for size in sizes]
-    caption = labs.sweep_caption(fixed, [(size, 1e-5, 2) for size in sizes])
+    caption = labs.sweep_caption(fixed, [(size, 1e-5, 2) for size in sizes], len(sizes))
     assert "No scaled run blew up" in caption and "same rate for all, 2 of the runs" in caption
     assert "drawn on its edge" in caption
 
@@ -114,7 +119,16 @@ def test_divergence_is_explained_and_a_lower_rate_recovers(fashion14):
     lab = labs.race_lab(fashion14)
     lab.set(lr=10)
     lab.advance()
-    assert f"Batch 1,000: Diverged at step {lab.result.run.step}" in lab.caption
+    assert f"Batch 1,000: Diverged at step {lab.result.step}" in lab.caption
     lab.set(lr=0.5)
     lab.advance()
-    assert lab.result.run.val_accuracy > 0.7
+    assert lab.result.val_accuracy > 0.7
+
+
+def test_the_sweep_follows_its_recipe_and_stays_within_the_data(fashion14):
+    recipe = recipes.scaling(fashion14).but(batch_size=16, train_size=800, steps=100)
+    lab = labs.scaling_lab(recipe)
+    lab.advance()
+    sizes, rates, _ = np.transpose(lab.result["rate in proportion to the batch"])
+    assert list(sizes) == [16, 32, 80, 160, 320, 800]
+    assert rates == pytest.approx(0.01 * sizes / 16)

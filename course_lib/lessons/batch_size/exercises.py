@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from course_lib import data, finish, ui
+from course_lib import ui
 from course_lib.checks import Array
-from course_lib.lessons.batch_size import experiments, mistakes, signs
-from course_lib.lessons.batch_size.experiments import gradient_noise
+from course_lib.lessons.batch_size import mistakes, recipes, signs
+from course_lib.lessons.batch_size.experiments import equal_epochs, final_loss, gradient_noise
 from course_lib.lessons.batch_size.mistakes import BatchGradient
-from course_lib.ui import Move, Verdict
+from course_lib.ui import Move
 
 noise = ui.CodeExercise(
     reference=gradient_noise,
@@ -125,44 +125,35 @@ NEARBY = {
     (0.5, 2): "too little momentum",
     (2, 0.5): "too much momentum",
 }
+BLEW_UP = "it blew up", "The updates overshot, and the loss ended above where it began."
 
 
-def judge_forty(answer: dict[str, Any], seed: int) -> Verdict:
-    dataset = data.fashion_mnist(14)
-
+def forty_advice(attempt: ui.Attempt) -> ui.Advice:
     def loss_at(rate_factor: float, memory_factor: float) -> float:
-        lr = rate_factor * answer["lr"]
-        momentum = max(0, 1 - (1 - answer["momentum"]) / memory_factor)
-        run = finish(experiments.race_run(dataset, 1000, lr=lr, momentum=momentum, seed=seed))
-        return math.inf if experiments.blew_up(run) else run.train_loss
+        momentum = max(0, 1 - (1 - attempt["momentum"]) / memory_factor)
+        return final_loss(attempt.again(lr=rate_factor * attempt["lr"], momentum=momentum))
 
-    loss = loss_at(1, 1)
-    if loss == math.inf:
-        measured = "The updates overshot, and the loss ended above where it began."
-        return Verdict("wrong", measured, mistake="it blew up", moves=[Move("lower", "lr")])
-    reached = f"The training loss ends at {loss:.3f}."
-    if loss <= TARGET_LOSS:
-        return Verdict("passed", f"{reached} {forty_updates.lesson}")
-    if (memory := round(1 / (1 - answer["momentum"]))) > LONGEST_MEMORY:
+    if (memory := round(1 / (1 - attempt["momentum"]))) > LONGEST_MEMORY:
         why = f"This momentum remembers about {memory:,} updates, in a run of 40."
-        moves = [Move("lower", "momentum")]
-        return Verdict("wrong", f"{reached} {why}", mistake="too much momentum", moves=moves)
-    losses = {pair: loss_at(*pair) for pair in NEARBY if answer["momentum"] > 0 or pair[1] >= 1}
+        return "too much momentum", why, Move("lower", "momentum")
+    losses = {pair: loss_at(*pair) for pair in NEARBY if attempt["momentum"] > 0 or pair[1] >= 1}
     best = min(losses, key=losses.__getitem__)
     moves = [
         Move("raise" if factor > 1 else "lower", name)
         for name, factor in zip(("lr", "momentum"), best, strict=True)
         if factor != 1
     ]
-    measured = (
-        f"The best of {len(losses)} settings that we tried nearby ends at {losses[best]:.3f}."
-    )
-    return Verdict("wrong", f"{reached} {measured}", mistake=NEARBY[best], moves=moves)
+    why = f"The best of {len(losses)} settings that we tried nearby ends at {losses[best]:.3f}."
+    return NEARBY[best], why, *moves
 
 
-forty_updates = ui.TargetExercise(
+forty_updates = ui.TuningExercise(
     reference={"lr": 0.5, "momentum": 0.75},
-    judge=judge_forty,
+    trial=ui.trial_of(lambda: equal_epochs(recipes.small(), 1000)),
+    target=lambda run: run.train_loss <= TARGET_LOSS,
+    reached=lambda run: f"The training loss ends at {run.train_loss:.3f}.",
+    advice=forty_advice,
+    failure=lambda run: (*BLEW_UP, Move("lower", "lr")) if final_loss(run) == math.inf else None,
     hints=[
         "Raise the rate until the run blows up, then come back to about half of that.",
         "Momentum multiplies the distance covered by up to 1 / (1 - momentum), but needs about "

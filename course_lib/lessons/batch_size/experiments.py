@@ -3,92 +3,74 @@
 import math
 import timeit
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
-from course_lib import Run, data, finish, nn, optim, train, train_steps
+from course_lib import Recipe, Run, data, nn, optim
 from course_lib.checks import Array
+from course_lib.lessons.batch_size import recipes
 from course_lib.training import Steps, blas_threads
 from course_lib.training.batching import batches_per_epoch
-from course_lib.training.history import TRAIN_SAMPLE
+from course_lib.training.history import training_sample
+from course_lib.training.recipe import as_recipe
 
 Gradient = Callable[[nn.Network, Array, Array], Array]
-
-SMALL_BATCH, RACE_EPOCHS, RACE_LR = 20, 4, 0.1
-BASE_BATCH, SWEEP_EPOCHS = 10, 2
-SWEEP_SIZES = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000)  # each divides 10,000
+Rows = list[tuple[int, float, float]]  # each run's batch size, rate and final loss
 
 
-def make_net(dataset: data.Dataset, seed: int = 0) -> nn.Network:
-    """The lesson's network: one hidden layer of 32 ReLU units."""
-    return nn.mlp([dataset.features, 32, len(dataset.classes)], seed=seed)
+def make_net(recipe: Recipe | data.Dataset, updates: int = 0) -> nn.Network:
+    """The recipe's network after some `updates`, at a fixed rate and on batches of 500."""
+    recipe = as_recipe(recipe, recipes.small)
+    if not updates:
+        return recipe.new_network()
+    return recipe.but(steps=updates, batch_size=500, schedule=None, eval_every=updates).train().net
 
 
-def updates_in(dataset: data.Dataset, epochs: int, batch_size: int) -> int:
-    return epochs * batches_per_epoch(len(dataset.train), batch_size)
+def epochs_in(recipe: Recipe) -> float:
+    return recipe.steps / batches_per_epoch(len(recipe.data.train), recipe.batch_size)
 
 
-def cosine_run(
-    dataset: data.Dataset,
-    batch_size: int,
-    updates: int,
-    lr: float,
-    momentum: float = 0.0,
-    seed: int = 0,
-    measurements: int = 1,
-) -> Steps:
-    """A fresh network, trained with a rate that falls from `lr` to 0 over the run."""
-    optimizer = optim.Scheduled(optim.Momentum(lr, momentum), lr=optim.Cosine(lr, updates))
-    return train_steps(
-        make_net(dataset, seed),
-        dataset,
-        optimizer,
-        steps=updates,
-        batch_size=batch_size,
-        eval_every=math.ceil(updates / measurements),
-        seed=seed,
-    )
+def equal_epochs(recipe: Recipe, batch_size: int) -> Recipe:
+    """The recipe with another batch size and as many epochs. It is measured only at its ends."""
+    steps = max(1, round(epochs_in(recipe) * batches_per_epoch(len(recipe.data.train), batch_size)))
+    return recipe.but(batch_size=batch_size, steps=steps, eval_every=steps)
 
 
-def blew_up(run: Run) -> bool:
-    """Whether a run diverged, or ended well above its first loss with no time left to diverge."""
-    return run.status == "diverged" or not run.train_loss < 1.1 * run.history.train_loss[0]
+def final_loss(run: Run) -> float:
+    """The training loss, or infinity if the run diverged or ended well above its first loss."""
+    is_sound = run.status != "diverged" and run.train_loss < 1.1 * run.history.train_loss[0]
+    return run.train_loss if is_sound else math.inf
 
 
-def net_after(dataset: data.Dataset, updates: int, seed: int = 0) -> nn.Network:
-    net = make_net(dataset, seed)
-    if updates:
-        train(net, dataset, optim.SGD(0.1), steps=updates, batch_size=500, seed=seed)
-    return net
-
-
-def example_gradients(dataset: data.Dataset, updates: int, seed: int = 0) -> Array:
+def example_gradients(recipe: Recipe | data.Dataset, updates: int) -> Array:
     """Two coordinates of each training example's gradient, one example to a row.
 
     The first lies along the full gradient. The second is at right angles to it, towards the
     gradient of one small batch.
     """
-    net, X, y = net_after(dataset, updates, seed), dataset.train.X, dataset.train.y
+    examples = as_recipe(recipe, recipes.small).data.train
+    net, X, y = make_net(recipe, updates), examples.X, examples.y
     with blas_threads(1):
         along = net.loss_and_grad(X, y)[1]
         along /= np.linalg.norm(along)
-        across = net.loss_and_grad(X[-SMALL_BATCH:], y[-SMALL_BATCH:])[1]
+        across = net.loss_and_grad(X[-20:], y[-20:])[1]
         across -= (across @ along) * along
         across /= np.linalg.norm(across)
         return np.stack([example_slopes(net, X, y, way) for way in (along, across)], axis=1)
 
 
 def example_slopes(net: nn.Network, X: Array, y: Array, direction: Array, h: float = 1e-5) -> Array:
-    """The slope of each example's loss along `direction`, by central differences."""
+    """The slope of each example's loss along `direction`, by the chain rule through its outputs."""
 
-    def losses(distance: float) -> Array:
+    def outputs(distance: float) -> Array:
         moved = net.copy(np.float64)
         moved.params = moved.params + distance * direction.astype(float)
-        return -np.log(moved.predict_proba(X)[np.arange(len(y)), y])
+        return moved.outputs(X)
 
-    return (losses(h) - losses(-h)) / (2 * h)
+    ahead, behind = outputs(h), outputs(-h)
+    _, doutputs = net.score_outputs((ahead + behind) / 2, y)  # of the mean loss, hence len(y)
+    return len(y) * (doutputs * (ahead - behind) / (2 * h)).sum(axis=1)
 
 
 def batch_means(rows: Array, batch_size: int, batches: int = 200, seed: int = 0) -> Array:
@@ -103,11 +85,12 @@ def gradient_noise(grads: Array, full: Array) -> float:
 
 
 def signal_and_noise(
-    dataset: data.Dataset, updates: int, sizes: Sequence[int], seed: int = 0
+    recipe: Recipe | data.Dataset, updates: int, sizes: Sequence[int]
 ) -> tuple[float, list[float]]:
     """The full gradient's length, and the noise at each batch size, over all parameters."""
-    net, X, y = net_after(dataset, updates, seed), dataset.train.X, dataset.train.y
-    rng, noise = np.random.default_rng(seed), []
+    recipe = as_recipe(recipe, recipes.small)
+    net, X, y = make_net(recipe, updates), recipe.data.train.X, recipe.data.train.y
+    rng, noise = np.random.default_rng(recipe.seed), []
     with blas_threads(1):
         full = net.loss_and_grad(X, y)[1]
         for size in sizes:
@@ -128,12 +111,15 @@ def all_at_once(net: nn.Network, X: Array, y: Array) -> Array:
     return net.loss_and_grad(X, y)[1]  # each layer multiplies all rows in one product
 
 
-def seconds_per_update(gradient: Gradient, dataset: data.Dataset, sizes: Sequence[int]) -> Array:
+def seconds_per_update(
+    gradient: Gradient, recipe: Recipe | data.Dataset, sizes: Sequence[int]
+) -> Array:
     """The time for one update at each batch size, on one thread where NumPy allows it.
 
     Other programs can only add time, so this takes the best of several tries.
     """
-    net, optimizer, X, y = make_net(dataset), optim.SGD(1e-3), dataset.train.X, dataset.train.y
+    examples = as_recipe(recipe, recipes.small).dataset.train
+    net, optimizer, X, y = make_net(recipe), optim.SGD(1e-3), examples.X, examples.y
 
     def update(size: int) -> None:
         optimizer.step(net.params, gradient(net, X[:size], y[:size]))
@@ -146,67 +132,37 @@ def seconds_per_update(gradient: Gradient, dataset: data.Dataset, sizes: Sequenc
         return np.array([min(seconds) for seconds in tries])
 
 
-@dataclass(eq=False)
-class Trace:
-    """A run, with measurements that are evenly spaced on a logarithmic axis."""
-
-    run: Run
-    updates: list[int] = field(default_factory=list)
-    train_loss: list[float] = field(default_factory=list)
-    val_accuracy: list[float] = field(default_factory=list)
-
-
-def traced(steps: Steps) -> Iterator[Trace]:
-    run = next(steps)
-    trace, split, val = Trace(run), run.dataset.train, run.dataset.val
-    sample = split.sample(TRAIN_SAMPLE) if len(split) > TRAIN_SAMPLE else split
-    marks = set(np.geomspace(1, run.total_steps, 30).round())
-    while True:
-        if run.step in marks and run.status != "diverged":
-            trace.updates.append(run.step)
-            trace.train_loss.append(run.net.evaluate(sample.X, sample.y)[0])
-            trace.val_accuracy.append(run.net.evaluate(val.X, val.y)[1])
-        yield trace
-        if next(steps, None) is None:
-            return
+def traced(recipe: Recipe) -> Steps:
+    """A run whose measurements are evenly spaced on a logarithmic axis."""
+    marks, sample = set(np.geomspace(1, recipe.steps, 30).round()), training_sample(recipe.data)
+    for run in recipe.but(eval_every=recipe.steps).train_steps():
+        if run.step in marks:
+            run.measure(sample=sample)
+        yield run
 
 
-def race_run(
-    dataset: data.Dataset,
-    batch_size: int,
-    equal: str = "epochs",
-    lr: float = RACE_LR,
-    momentum: float = 0.0,
-    seed: int = 0,
-) -> Steps:
-    """A run that gets as many "epochs", or as many "updates", as the small batch does."""
-    like = {"epochs": batch_size, "updates": SMALL_BATCH}[equal]
-    updates = updates_in(dataset, RACE_EPOCHS, like)
-    return cosine_run(dataset, batch_size, updates, lr, momentum, seed)
-
-
-def memorise(dataset: data.Dataset, batch_size: int, updates: int, lr: float, seed: int = 0) -> Run:
+def memorise(recipe: Recipe | data.Dataset, batch_size: int, updates: int, lr: float) -> Run:
     """Train on 500 images, few enough to be learned by heart."""
-    few = dataset.subset(train=500)
-    return finish(cosine_run(few, batch_size, updates, lr, seed=seed, measurements=40))
+    few = as_recipe(recipe, recipes.small).but(train_size=500, eval_every=math.ceil(updates / 40))
+    return few.but(batch_size=batch_size, steps=updates, lr=lr).train()
 
 
-def sweep(
-    dataset: data.Dataset,
-    rates: Mapping[str, Callable[[int], float]],
-    momentum: float,
-    seed: int = 0,
-) -> Iterator[dict[str, list[tuple[int, float, float]]]]:
+def sweep_sizes(recipe: Recipe) -> list[int]:
+    """The recipe's batch size and multiples of it, as far as its data and its steps allow."""
+    most = min(max(1, len(recipe.data.train) // recipe.batch_size), recipe.steps)
+    return [k * recipe.batch_size for k in (1, 2, 5, 10, 20, 50, 100, 200, 500) if k <= most]
+
+
+def sweep(recipe: Recipe, rates: Mapping[str, Callable[[int], float]]) -> Iterator[dict[str, Rows]]:
     """Train for equal epochs at each batch size, with each named rule from size to rate.
 
     Each rule's list grows by (size, rate, final training loss). A blow-up has an infinite loss.
     """
-    results: dict[str, list[tuple[int, float, float]]] = {name: [] for name in rates}
-    for size in SWEEP_SIZES:
-        updates = updates_in(dataset, SWEEP_EPOCHS, size)
+    results: dict[str, Rows] = {name: [] for name in rates}
+    for size in sweep_sizes(recipe):
         for name, rate in rates.items():
             lr = rate(size)
-            for run in cosine_run(dataset, size, updates, lr, momentum, seed):
+            for run in equal_epochs(recipe, size).but(lr=lr).train_steps():
                 if run.status != "running":
-                    results[name].append((size, lr, math.inf if blew_up(run) else run.train_loss))
+                    results[name].append((size, lr, final_loss(run)))
                 yield results
