@@ -6,7 +6,9 @@ import pytest
 from course_lib import optim
 from course_lib.analysis import landscapes, layer_stats
 from course_lib.analysis.landscapes import descend
-from course_lib.lessons.optimizers import experiments, labs, network_map
+from course_lib.lessons.optimizers import experiments, labs, network_map, recipes
+from course_lib.lessons.optimizers.experiments import best_momentum
+from course_lib.lessons.optimizers.network_map import cell_at
 
 RAVINE = landscapes.ravine(50)
 RATES, MOMENTA = experiments.map_axes()
@@ -21,10 +23,6 @@ def arrival(optimizer, landscape=RAVINE):
     return descend(landscape, optimizer, labs.PATH_STEPS).steps_to(labs.ARRIVED) or np.inf
 
 
-def best_momentum(kappa):
-    return ((kappa**0.5 - 1) / (kappa**0.5 + 1)) ** 2
-
-
 def test_no_rate_gets_gradient_descent_down_the_ravine_but_momentum_does():
     rates = np.geomspace(1e-3, 1, 1000)
     assert landscapes.final_losses(RAVINE, optim.SGD(rates), (1000,), 40).min() > 0.3
@@ -32,12 +30,6 @@ def test_no_rate_gets_gradient_descent_down_the_ravine_but_momentum_does():
     assert final(optim.Momentum(0.035, 0.6), steps=60) < best / 1000
     assert final(optim.SGD(0.0399), steps=5000) < 1e-9 < 1e9 < final(optim.SGD(0.0401), steps=5000)
     assert landscapes.final_losses(landscapes.ravine(400), optim.SGD(rates), (1000,)).min() > 2
-
-
-def test_check_makes_the_arrays_of_a_rules_memory():
-    optimizer = optim.Momentum()
-    optimizer.check(np.ones(3), np.ones(3))
-    assert optimizer.velocity.tolist() == [0, 0, 0]
 
 
 def test_steps_grow_like_kappa_without_momentum_and_like_its_root_with_it():
@@ -61,7 +53,7 @@ def test_top_speed(momentum):
 def test_the_formula_is_the_edge_of_the_map(rule, steepness):
     losses = experiments.loss_map(rule, steepness)
     share = RATES / experiments.stability_limit(rule, MOMENTA, steepness)
-    white = losses > experiments.blown_up(steepness)
+    white = np.isinf(losses)
     assert white[share > 1.04].all() and not white[share < 0.98].any()
 
 
@@ -152,21 +144,29 @@ def test_a_change_of_landscape_or_rate_reverses_a_ranking():
     assert arrival(optim.Adam(1)) > 2 * arrival(optim.AdaGrad(1))
 
 
-def test_sgd_at_ten_times_the_rate_matches_momentum(seed):
-    optimizers = [optim.SGD(0.03), optim.SGD(0.3), optim.Momentum(0.03)]
-    *_, (slow, tenfold, momentum) = experiments.race(optimizers, turns=1.0, seed=seed)
+@pytest.fixture(scope="module")
+def race(seed):
+    return recipes.race(recipes.spirals(1.0, seed)).but(seed=seed)
+
+
+def test_sgd_at_ten_times_the_rate_matches_momentum(race):
+    slow, tenfold = (race.but(optimizer=optim.SGD(lr)).train() for lr in (0.03, 0.3))
+    momentum = race.train()
     assert slow.train_loss > 0.8
     assert 0.5 < tenfold.train_loss / momentum.train_loss < 2 and momentum.train_loss < 0.1
 
 
-def test_each_rule_at_its_own_best_rate(seed):
-    def solving_rates(rule, turns):
-        return np.array(experiments.SWEEP_RATES)[experiments.rate_sweep(rule, turns, seed) < 0.1]
+def test_ten_times_the_steps_get_sgd_there_too(race):
+    patient = race.but(optimizer=optim.SGD(race.setting("lr")), steps=6000, eval_every=6000)
+    assert 0.5 < patient.train().train_loss / race.train().train_loss < 2
 
-    rules = optim.SGD, optim.Momentum, optim.Adam
-    sgd, momentum, adam = (solving_rates(rule, 1.0) for rule in rules)
+
+def test_each_rule_at_its_own_best_rate(race):
+    loose, tight = experiments.courses(race).values()
+    rules, rates = (optim.SGD, optim.Momentum, optim.Adam), np.array(experiments.SWEEP_RATES)
+    sgd, momentum, adam = (rates[experiments.rate_sweep(rule, loose) < 0.1] for rule in rules)
     assert sgd.min() > 3 * momentum.min() > 9 * adam.min()
-    sgd, momentum, adam = (experiments.rate_sweep(rule, 1.5, seed) for rule in rules)
+    sgd, momentum, adam = (experiments.rate_sweep(rule, tight) for rule in rules)
     assert sgd.min() > 0.15 and momentum.min() < 0.3 and adam.min() < 0.1
     assert (adam < 0.3).sum() > (momentum < 0.3).sum()
 
@@ -175,15 +175,14 @@ GRID = network_map.RATES, network_map.MOMENTA
 
 
 @pytest.fixture(scope="module")
-def sweeps(seed):
-    grids = {
-        size: experiments.network_grid(optim.Momentum, *GRID, size, seed) for size in (15, 30, 120)
-    }
+def grid(seed):
+    return recipes.grid(recipes.spirals(0.75, seed)).but(seed=seed)
+
+
+@pytest.fixture(scope="module")
+def sweeps(grid):
+    grids = {n: experiments.network_grid(grid.but(batch_size=n), *GRID) for n in (15, 30, 120)}
     return {size: list(updates)[-1] for size, updates in grids.items()}
-
-
-def cell(lr, momentum):
-    return network_map.Frame(None, None, lr, momentum).cell
 
 
 def edges(losses, below):
@@ -194,11 +193,11 @@ def edges(losses, below):
 
 def test_on_both_maps_the_slow_edge_follows_the_rate_over_one_less_momentum(sweeps):
     network = experiments.recent_loss(sweeps[30])
-    for losses, below in (experiments.ravine_grid(optim.Momentum, *GRID), 1e-4), (network, 0.3):
+    for losses, below in (experiments.ravine_grid(recipes.grid(), *GRID), 1e-4), (network, 0.3):
         lowest = edges(losses, below)[0][:19]
         speeds = lowest / (1 - np.arange(19) / 20)
         assert speeds.max() < 1.7 * speeds.min() and lowest[0] > 6 * lowest[-1]
-    alike = [network[cell(*setting)] for setting in [(0.2, 0), (0.1, 0.5), (0.04, 0.8)]]
+    alike = [network[cell_at(*setting)] for setting in [(0.2, 0), (0.1, 0.5), (0.04, 0.8)]]
     assert max(alike) < 1.7 * min(alike)
 
 
@@ -210,16 +209,16 @@ def test_the_first_light_cells_lie_right_of_the_slow_edge(sweeps):
 
 
 def test_high_momentum_raises_the_ravines_limit_and_lowers_the_networks(sweeps):
-    ravine = experiments.ravine_grid(optim.Momentum, *GRID)
+    ravine = experiments.ravine_grid(recipes.grid(), *GRID)
     _, on_ravine = edges(ravine, 0.1)
     _, on_network = edges(experiments.recent_loss(sweeps[30]), 0.3)
     assert 0.5 < on_network[0] / on_ravine[0] < 2
     assert on_ravine[-1] > 1.5 * on_ravine[0] and on_network[-1] < 0.5 * on_network[0]
-    assert ravine[cell(1.2, 0.9)] < 1e-8 and 0.1 < ravine[cell(1.2, 0.2)] < 10
+    assert ravine[cell_at(1.2, 0.9)] < 1e-8 and 0.1 < ravine[cell_at(1.2, 0.2)] < 10
 
 
-def test_beyond_the_edge_few_networks_blow_up_and_most_lose_their_relus(sweeps, seed):
-    sweep, points = sweeps[30], experiments.spiral_data(experiments.GRID_TURNS, seed).train
+def test_beyond_the_edge_few_networks_blow_up_and_most_lose_their_relus(sweeps, grid):
+    sweep, points = sweeps[30], grid.data.train
     losses = experiments.recent_loss(sweep)
     beyond = (losses > 0.3) & (GRID[0] / (1 - GRID[1]) > 1.5)
     assert np.isinf(losses[beyond]).mean() < 0.1
@@ -227,7 +226,7 @@ def test_beyond_the_edge_few_networks_blow_up_and_most_lose_their_relus(sweeps, 
     dead = [layer_stats(net, points.X, points.y)[-1].dead for net in nets]
     assert np.mean(np.greater(dead, 0.5)) > 0.7
     assert np.median([net.evaluate(points.X, points.y)[1] for net in nets]) < 0.45
-    assert sweep.net(*cell(1.2, 0.9)).evaluate(points.X, points.y)[1] < 0.5
+    assert sweep.net(*cell_at(1.2, 0.9)).evaluate(points.X, points.y)[1] < 0.5
 
 
 def test_larger_batches_move_the_fast_edge_and_not_the_slow_one(sweeps):

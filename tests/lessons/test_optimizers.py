@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from course_lib import optim, ui
-from course_lib.lessons.optimizers import exercises, labs, network_map
+from course_lib import data, optim, ui
+from course_lib.lessons.optimizers import exercises, experiments, labs, network_map, recipes
 
 
 def rule(step):
@@ -113,7 +113,7 @@ def test_a_forgotten_self_is_named():
 def test_a_rate_at_its_limit_is_cured_by_more_momentum():
     verdict = exercises.tuning.check({"lr": 0.009, "momentum": 0.8})
     assert verdict.mistake == "at the stability limit"
-    assert verdict.moves == (ui.Move("raise", "momentum"),)
+    assert list(verdict.moves) == [ui.Move("raise", "momentum")]
     assert exercises.tuning.check({"lr": 0.009, "momentum": 0.82})
 
 
@@ -178,11 +178,46 @@ def test_choosing_a_cell_keeps_the_networks_and_anything_else_starts_them_again(
     lab.advance(steps=4)
     lab.set(lr=0.2)
     assert lab.result.sweep.step == 5
-    assert (network_map.MOMENTA[lab.result.cell[0]], network_map.RATES[lab.result.cell[1]]) == (
-        0.8,
-        0.2,
-    )
+    row, column = network_map.cell_at(lab.result.lr, lab.result.momentum)
+    assert (network_map.MOMENTA[row], network_map.RATES[column]) == (0.8, 0.2)
     for start_again in lab.restart, lambda: lab.set(batch_size=8), lambda: lab.set(rule="Nesterov"):
         lab.advance(steps=2)
         start_again()
         assert (lab.result.sweep.step, lab.error) == (1, None)
+
+
+@pytest.mark.parametrize(
+    "optimizer, starts",
+    [(optim.Nesterov(1e-5, 0.5), [1e-5, 0.01, 0.5]), (optim.Adam(0.002), [0.03, 0.002, 0.9])],
+)
+def test_the_races_sliders_start_at_the_recipes_optimizer(optimizer, starts):
+    lab = labs.race_lab(recipes.race().but(optimizer=optimizer))
+    assert [lab.values[name] for name in ("lr", "adaptive_lr", "momentum")] == starts
+
+
+def test_the_race_refuses_a_wrapper_that_its_racers_would_drop():
+    with pytest.raises(ui.needs.UnsuitableRecipe, match="no wrapper"):
+        labs.race_lab(recipes.race().but(optimizer=optim.Clipped(optim.SGD())))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"optimizer": optim.Adam(0.01)},
+        {"optimizer": optim.Clipped(optim.Momentum(0.1), max_norm=0.1)},
+        {"schedule": optim.Cosine},
+    ],
+)
+def test_the_dot_is_the_recipes_own_run_and_lines_that_do_not_hold_are_left_out(change):
+    recipe = recipes.grid(data.moons(n=60)).but(hidden=[4], steps=8, **change)
+    lab = network_map.lab(recipe)
+    lab.advance()
+    cell = network_map.cell_at(lab.result.lr, lab.result.momentum)
+    assert lab.result.sweep.net(*cell).params == pytest.approx(recipe.train().net.params, abs=1e-5)
+    assert lab.caption.startswith("Step 8 of 8") and "white line" not in lab.caption
+
+
+def test_the_ravine_beside_the_networks_has_the_curvature_that_its_limit_is_drawn_for():
+    rates = np.array([0.99, 1.01]) * 2 / experiments.GRID_CURVATURE
+    ((under, over),) = experiments.ravine_grid(recipes.grid(), rates, np.zeros((1, 1)))
+    assert under < 1e-4 and over == np.inf

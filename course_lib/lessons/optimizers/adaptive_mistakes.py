@@ -1,5 +1,6 @@
 """Wrong versions of RMSProp and Adam."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -15,26 +16,23 @@ def moving_average(keep: float, old: Any, new: Array) -> Array:
     return keep * old + (1 - keep) * new
 
 
+@dataclass
 class FaultyAdam:
     """Adam with other formulas for some of its parts. Without the first average, it is RMSProp."""
 
-    def __init__(
-        self,
-        lr: float,
-        beta1: float,
-        beta2: float,
-        eps: float,
-        square: Formula = np.square,
-        average_m: Formula = moving_average,
-        average_s: Formula = moving_average,
-        biases: Formula = lambda b1, b2, t: (1 - b1**t, 1 - b2**t),
-        direction: Formula = lambda m, s, eps, grad: m / (np.sqrt(s) + eps),
-        stores_corrected: bool = False,
-    ) -> None:
-        self.lr, self.beta1, self.beta2, self.eps = lr, beta1, beta2, eps
-        self.square, self.average_m, self.average_s = square, average_m, average_s
-        self.biases, self.direction, self.stores_corrected = biases, direction, stores_corrected
-        self.m, self.s, self.t = 0.0, 0.0, 0
+    lr: float
+    beta1: float
+    beta2: float
+    eps: float
+    square: Formula = np.square
+    average_m: Formula = moving_average
+    average_s: Formula = moving_average
+    biases: Formula = lambda b1, b2, t: (1 - b1**t, 1 - b2**t)
+    direction: Formula = lambda m, s, eps, grad: m / (np.sqrt(s) + eps)
+    stores_corrected: bool = False
+    m: Any = 0.0
+    s: Any = 0.0
+    t: int = 0
 
     def step(self, x: Array, grad: Array) -> None:
         self.t += 1

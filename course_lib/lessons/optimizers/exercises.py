@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,10 +10,11 @@ from course_lib import optim, ui
 from course_lib.analysis import landscapes
 from course_lib.checks import Array
 from course_lib.lessons.optimizers import adaptive_mistakes, experiments, mistakes, signs
-from course_lib.ui import Move, Verdict
+from course_lib.ui import Move
 from course_lib.ui.exercises.behaviour import Case
 
 UNUSUAL_RMSPROP = {"lr": 0.3, "decay": 0.7, "eps": 1e-8}
+USUAL_ADAM = {"lr": 0.1, "beta1": 0.9, "beta2": 0.999, "eps": 1e-8}
 UNUSUAL_ADAM = {"lr": 0.3, "beta1": 0.6, "beta2": 0.8, "eps": 1e-8}
 
 
@@ -159,11 +160,7 @@ adam = ui.CodeExercise(
     reference=MyAdam,
     off_limits=[optim.Adam],
     observer=visits,
-    cases=lambda rng: cases_for(
-        rng,
-        {"lr": 0.1, "beta1": 0.9, "beta2": 0.999, "eps": 1e-8},
-        UNUSUAL_ADAM,
-    ),
+    cases=lambda rng: cases_for(rng, USUAL_ADAM, UNUSUAL_ADAM),
     mistakes=adaptive_mistakes.ADAM,
     signs=lambda answer: signs.of_adaptive(answer, MyAdam, UNUSUAL_ADAM),
     hints=[
@@ -176,45 +173,55 @@ adam = ui.CodeExercise(
 )
 
 TARGET_STEEPNESS, TARGET_LOSS = 400, 1e-3
-RAVINE = landscapes.ravine(TARGET_STEEPNESS)
+THE_LIMIT = "{:.4g}, the limit at this momentum"
 
 
-def judge_tuning(answer: dict[str, float], seed: int) -> Verdict:
-    lr, momentum = answer["lr"], answer["momentum"]
-    path = landscapes.descend(RAVINE, optim.Momentum(lr, momentum), experiments.MAP_STEPS)
-    reached = f"The loss ends at {path.losses[-1]:.2g}."
-    if path.losses[-1] < TARGET_LOSS:
-        return Verdict("passed", f"{reached} {tuning.lesson}")
+class Descent(NamedTuple):
+    path: landscapes.Path
+    lr: float
+    limit: float
 
-    def wrong(mistake: str, why: str, *moves: Move) -> Verdict:
-        return Verdict("wrong", why, mistake=mistake, moves=moves)
 
-    limit = experiments.stability_limit(optim.Momentum, momentum, TARGET_STEEPNESS)
-    the_limit = f"{limit:.4g}, the limit at this momentum"
-    if experiments.side_of_limit(lr, limit) == "above":
-        why = f"The rate is above {the_limit}, so the swings across the ravine grow."
-        return wrong("past the stability limit", why, Move("lower", "lr"))
+def descend(lr: float, momentum: float, seed: int) -> Descent:
+    ravine, optimizer = landscapes.ravine(TARGET_STEEPNESS), optim.Momentum(lr, momentum)
+    path = landscapes.descend(ravine, optimizer, experiments.MAP_STEPS)
+    return Descent(path, lr, landscapes.stability_limit(TARGET_STEEPNESS, momentum))
 
-    needs_momentum = momentum < experiments.best_momentum(TARGET_STEEPNESS)
+
+def past_the_limit(run: Descent) -> ui.Advice | None:
+    if experiments.side_of_limit(run.lr, run.limit) != "above":
+        return None
+    why = f"The rate is above {THE_LIMIT.format(run.limit)}, so the swings across the ravine grow."
+    return "past the stability limit", why, Move("lower", "lr")
+
+
+def tuning_advice(attempt: ui.Attempt) -> ui.Advice:
+    path, lr, limit = attempt.result
+    the_limit = THE_LIMIT.format(limit)
+    needs_momentum = attempt["momentum"] < experiments.best_momentum(TARGET_STEEPNESS)
     along, across = path.points[-20:].T
     swings = TARGET_STEEPNESS * np.mean(across**2) > np.mean(along**2)
     if swings and lr > 0.95 * limit:
-        why = f"{reached} The rate is at or just under {the_limit}, so the swings last."
+        why = f"The rate is at or just under {the_limit}, so the swings last."
         cure = Move("raise", "momentum") if needs_momentum else Move("lower", "lr")
-        return wrong("at the stability limit", why, cure)
+        return "at the stability limit", why, cure
     if swings or np.any(path.points[:, 0] > 0):  # from wall to wall, or to and fro past the star
-        why = f"{reached} It is still swinging, and swings shrink by only √momentum a step."
-        return wrong("still swinging", why, Move("lower", "momentum"))
-    why = f"{reached} It is still creeping along the floor, at a rate below {the_limit}."
+        why = "It is still swinging, and swings shrink by only √momentum a step."
+        return "still swinging", why, Move("lower", "momentum")
+    why = f"It is still creeping along the floor, at a rate below {the_limit}."
     moves = [Move("raise", "lr")] if lr < 0.7 * limit or not needs_momentum else []
     if needs_momentum:
         moves.append(Move("raise", "momentum"))
-    return wrong("too slow along the floor", why, *moves)
+    return "too slow along the floor", why, *moves
 
 
-tuning = ui.TargetExercise(
+tuning = ui.TuningExercise(
     reference={"lr": 0.008, "momentum": 0.85},
-    judge=judge_tuning,
+    trial=descend,
+    failure=past_the_limit,
+    target=lambda run: run.path.losses[-1] < TARGET_LOSS,
+    reached=lambda run: f"The loss ends at {run.path.losses[-1]:.2g}.",
+    advice=tuning_advice,
     hints=[
         "Set the map's steepness to 400, and look for the lightest cells.",
         "The best momentum is about ((√400 - 1) / (√400 + 1))² = 0.82. Go a little above it, and "

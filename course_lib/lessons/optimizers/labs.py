@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,14 +12,17 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
-from course_lib import Run, optim, ui
+from course_lib import Recipe, Run, optim, ui
 from course_lib.analysis import landscapes
 from course_lib.analysis.landscapes import Landscape, Path
-from course_lib.lessons.optimizers import experiments
-from course_lib.lessons.optimizers.experiments import MAP_RATES, MAP_STEPS, SOLVED, OneStep, Rule
+from course_lib.checks import Array
+from course_lib.lessons.optimizers import experiments, recipes
+from course_lib.lessons.optimizers.experiments import MAP_RATES, MAP_STEPS, SOLVED, RuleMaker
+from course_lib.training import side_by_side
 from course_lib.ui import plots, theme
 from course_lib.ui.labs.canvas import Update
 from course_lib.ui.labs.controls import Control
+from course_lib.ui.labs.recipe_lab import starting_at
 
 ALL_RULES = (optim.SGD, optim.Momentum, optim.Nesterov, optim.AdaGrad, optim.RMSProp, optim.Adam)
 LANDSCAPES = (
@@ -30,6 +34,10 @@ LANDSCAPES = (
 )
 PATH_STEPS = 120
 ARRIVED = 0.01  # a path has arrived once its loss stays below this
+PLAIN = ui.needs.Need(
+    "an optimizer with no wrapper, since each racer takes its place",
+    lambda recipe: not isinstance(recipe.optimizer, optim.Wrapper),
+)
 
 
 def ravine_caption(ravine: Landscape, path: Path, lr: float, limit: float) -> str:
@@ -43,29 +51,40 @@ def ravine_caption(ravine: Landscape, path: Path, lr: float, limit: float) -> st
     return outcomes[experiments.side_of_limit(lr, limit)] + aside
 
 
+class LossMap:
+    """A loss for each rate and momentum, blank where infinite, with a dot on the chosen cell."""
+
+    def __init__(self, ax: Axes, lowest: float, highest: float, **bar: Any) -> None:
+        self._cells, self._range = ui.Raster(ax), (lowest, highest)
+        ax.set(xscale="log", xlabel="learning rate")
+        plots.log_ticks(ax, "x", [0.001, 0.01, 0.1, 1])
+        scale = ScalarMappable(LogNorm(lowest, highest), "viridis_r")
+        self.bar = ax.figure.colorbar(scale, ax=ax, pad=0.02, **bar)
+        (self.limit,) = ax.plot(
+            [], [], "--", c=theme.RED, label="stability limit, from the formula"
+        )
+        (self._dot,) = ax.plot([], [], "o", ms=9, mfc="white", mec="black", label="your settings")
+        self._dot.set(clip_on=False, in_layout=False, zorder=3)
+
+    def set(self, losses: Array, lr: float, momentum: float) -> None:
+        exponents = np.where(losses < np.inf, np.log10(losses.clip(*self._range)), np.nan)
+        self._cells.set_values(exponents, "viridis_r", *np.log10(self._range))
+        self._dot.set_data([lr], [momentum])
+
+
 def map_lab() -> ui.Lab:
     """Every pairing of learning rate and momentum on a ravine, beside the path of one of them."""
     rules = {"Momentum": optim.Momentum, "Nesterov": optim.Nesterov}
     loss_map = lru_cache(maxsize=1)(experiments.loss_map)
-    lowest, highest = 1e-12, 100.0
 
-    def compute(lr: float, momentum: float, steepness: float, rule: Rule) -> tuple:
+    def compute(lr: float, momentum: float, steepness: float, rule: RuleMaker) -> tuple:
         path = landscapes.descend(landscapes.ravine(steepness), rule(lr, momentum), MAP_STEPS)
         return lr, momentum, steepness, rule, path, loss_map(rule, steepness)
 
     def picture(figure: Figure) -> Update:
         left, right = figure.subplots(1, 2, gridspec_kw={"wspace": 0.08})
-        cells = ui.Raster(left)
-        left.set(xscale="log", xlim=MAP_RATES, ylim=(0, 1), title="One run in each cell")
-        left.set(xlabel="learning rate", ylabel="momentum")
-        plots.log_ticks(left, "x", [0.001, 0.01, 0.1, 1])
-        scale = ScalarMappable(LogNorm(lowest, highest), "viridis_r")
-        figure.colorbar(scale, ax=left, label=f"loss after {MAP_STEPS} steps", pad=0.02)
-        (edge,) = left.plot(
-            [], [], "--", color=theme.RED, label="stability limit, from the formula"
-        )
-        (chosen,) = left.plot([], [], "o", ms=9, mfc="white", mec="black", label="your settings")
-        chosen.set(clip_on=False, in_layout=False)
+        cells = LossMap(left, 1e-12, 100, label=f"loss after {MAP_STEPS} steps")
+        left.set(xlim=MAP_RATES, ylim=(0, 1), ylabel="momentum", title="One run in each cell")
 
         ravine = landscapes.ravine()
         (contours,) = right.plot([], [], color="#9aa3ad", lw=0.5)
@@ -76,12 +95,9 @@ def map_lab() -> ui.Lab:
 
         def update(result: tuple) -> str:
             lr, momentum, steepness, rule, path, losses = result
-            exponents = np.log10(losses.clip(lowest, highest))
-            exponents[losses > experiments.blown_up(steepness)] = np.nan
-            cells.set_values(exponents, "viridis_r", math.log10(lowest), math.log10(highest))
+            cells.set(losses, lr, momentum)
             momenta = np.linspace(0, 1, 30)
-            edge.set_data(experiments.stability_limit(rule, momenta, steepness), momenta)
-            chosen.set_data([lr], [momentum])
+            cells.limit.set_data(experiments.stability_limit(rule, momenta, steepness), momenta)
             widths = np.array([0.5, 1.5, 3, 5, 8, 12]) / steepness**0.5
             contours.set_data(*ui.terrain.ellipses(np.diag([1, steepness]), widths))
             trail.set(data=path.points.T, color=theme.optimizer_color(rule.__name__))
@@ -127,7 +143,7 @@ def step_lab() -> ui.Lab:
             panels.append((trail, probe, arrows))
         plots.legend_below(figure)
 
-        def update(step: OneStep) -> str:
+        def update(step: experiments.OneStep) -> str:
             here = step.trail[-1]
             ahead = here + step.coast
             choices = [(here, step.push_here), (ahead, step.push_ahead)]
@@ -162,43 +178,36 @@ def step_lab() -> ui.Lab:
     )
 
 
-def sliders_for(
-    rules: Sequence[Rule], lr: float, adaptive_lr: float, high: float
-) -> dict[str, Control]:
-    """The sliders that at least one of `rules` listens to."""
+def sliders_for(rules: Sequence[RuleMaker], high: float, **starts: float) -> dict[str, Control]:
+    """The sliders that at least one of `rules` listens to. `starts` says where some begin."""
     sliders: dict[str, Control] = {}
     if not all(map(experiments.is_adaptive, rules)):
-        sliders["lr"] = ui.rate_slider(lr, 1e-4, high)
+        sliders["lr"] = ui.rate_slider(0.03, 1e-4, high)
     if any(map(experiments.is_adaptive, rules)):
-        sliders["adaptive_lr"] = ui.LogSlider("rate, adaptive rules", 1e-4, high, adaptive_lr)
+        sliders["adaptive_lr"] = ui.LogSlider("rate, adaptive rules", 1e-4, high, 0.01)
     if any(experiments.settings_of(rule) & {"momentum", "beta1"} for rule in rules):
         sliders["momentum"] = ui.momentum_slider(0.9)
-    return sliders
+    return {name: starting_at(s, starts.get(name, s.default)) for name, s in sliders.items()}
 
 
-def names_and_colors(rules: Sequence[Rule]) -> tuple[list[str], list[str]]:
-    """Each rule's name, numbered if another has it too, and a colour of its own."""
+def line_styles(rules: Sequence[RuleMaker], lw: float) -> dict[str, dict[str, Any]]:
+    """Each rule's name, numbered if another has it too, and a line in a colour of its own.
+
+    A learner's own rule is dashed and on top, since it may match one of ours exactly.
+    """
     given = [(rule.func if isinstance(rule, partial) else rule).__name__ for rule in rules]
-    names = [
-        f"{name} ({given[: i + 1].count(name)})" if given.count(name) > 1 else name
-        for i, name in enumerate(given)
-    ]
-    return names, theme.optimizer_colors(given)
+    styles = {}
+    for i, (name, color) in enumerate(zip(given, theme.optimizer_colors(given), strict=True)):
+        name += f" ({given[: i + 1].count(name)})" * (given.count(name) > 1)
+        ls, zorder = ("-", 2) if name in theme.OPTIMIZER_COLORS else ((3 * i, (4, 4)), 2.5)
+        styles[name] = {"color": color, "lw": lw, "ls": ls, "zorder": zorder}
+    return styles
 
 
-def loss_curves(ax: Axes, names: list[str], colors: list[str], lw: float) -> list[plots.Curve]:
-    """A learner's own rule is dashed and on top, since it may match one of ours exactly."""
-    curves = []
-    for slot, (name, color) in enumerate(zip(names, colors, strict=True)):
-        style, zorder = ("-", 2) if name in theme.OPTIMIZER_COLORS else ((3 * slot, (4, 4)), 2.5)
-        curves.append(plots.Curve(ax, color, slot, lw=lw, ls=style, zorder=zorder, label=name))
-    return curves
-
-
-def paths_lab(*rules: Rule, landscape: str = "ravine") -> ui.Lab:
+def paths_lab(*rules: RuleMaker, landscape: str = "ravine") -> ui.Lab:
     """Optimizer classes, your own included, on 2-D landscapes. Each is called with `lr=`."""
     rules = rules or ALL_RULES
-    names, colors = names_and_colors(rules)
+    styles = line_styles(rules, lw=1.3)
     menu = {landscape.name: landscape for landscape in LANDSCAPES}
     columns = min(len(rules), 3)
     rows = math.ceil(len(rules) / columns)
@@ -213,24 +222,24 @@ def paths_lab(*rules: Rule, landscape: str = "ravine") -> ui.Lab:
         loss_ax.set(xlim=(0, PATH_STEPS), yscale="log", ylim=(1e-6, 1e3))
         loss_ax.set(xlabel="step", ylabel="loss")
         plots.guide(loss_ax, ARRIVED)
-        trails, curves = [], loss_curves(loss_ax, names, colors, lw=1.3)
-        for index, (name, color) in enumerate(zip(names, colors, strict=True)):
+        trails, curves = [], []
+        for index, (name, style) in enumerate(styles.items()):
             ax = figure.add_subplot(grid[index // columns, index % columns])
             ui.draw_landscape(ax, landscape)
-            named_title(ax, name, color)
-            ax.label_outer()
-            trails.append(ax.plot([], [], ".-", color=color, lw=1, ms=3)[0])
+            name_panel(ax, name, style["color"])
+            trails.append(ax.plot([], [], ".-", color=style["color"], lw=1, ms=3)[0])
+            curves.append(plots.Curve(loss_ax, slot=index, label=name, **style))
         plots.legend_below(figure)
 
         def update(paths: list[Path]) -> str:
             for trail, curve, path in zip(trails, curves, paths, strict=True):
                 trail.set_data(*path.points.T)
                 curve.set(range(len(path.losses)), path.losses, path.diverged_at)
-            scores = ", ".join(f"{n} {score(p)}" for n, p in zip(names, paths, strict=True))
+            scores = ", ".join(f"{n} {score(p)}" for n, p in zip(styles, paths, strict=True))
             caption = f"Steps until the loss stays below {ARRIVED}: {scores}."
             strays = [
                 name
-                for name, path in zip(names, paths, strict=True)
+                for name, path in zip(styles, paths, strict=True)
                 if path.diverged_at is None and ui.terrain.leaves_map(landscape, path.points)
             ]
             if strays:
@@ -244,12 +253,12 @@ def paths_lab(*rules: Rule, landscape: str = "ravine") -> ui.Lab:
     return ui.Lab(
         f"{PATH_STEPS} steps downhill",
         {
-            **sliders_for(rules, lr=0.02, adaptive_lr=0.1, high=3),
+            **sliders_for(rules, high=3, lr=0.02, adaptive_lr=0.1),
             "landscape": ui.Choice("landscape", menu, landscape),
         },
         compute,
         picture,
-        alt=f"The paths of {', '.join(names)} over contour lines, and their losses step by step.",
+        alt=f"The paths of {', '.join(styles)} over contour lines, and their losses step by step.",
         height=1.45 + 1.45 * rows,
     )
 
@@ -261,49 +270,53 @@ def score(path: Path) -> str:
     return f"not yet (loss {path.losses[-1]:.2g})" if steps is None else str(steps)
 
 
-def named_title(ax: Axes, name: str, color: str) -> None:
+def name_panel(ax: Axes, name: str, color: str) -> None:
     ax.set_title(name, color=color, weight="bold")
+    ax.label_outer()
 
 
-def race_lab(*rules: Rule) -> ui.Lab:
-    """Optimizer classes, your own included, each training the same network on spirals."""
+def decision_map(ax: Axes, recipe: Recipe) -> plots.DecisionMap:
+    points = recipe.data.train
+    return plots.DecisionMap(ax, points, reach=max(2.3, np.abs(points.X).max()))
+
+
+def race_lab(recipe: Recipe | RuleMaker | None = None, *rules: RuleMaker) -> ui.Lab:
+    """Optimizer classes, your own included, each in the place of the recipe's optimizer."""
+    if callable(recipe):  # only rules were given
+        return race_lab(None, recipe, *rules)
+    recipe = ui.lab_recipe(recipe, recipes.race, ui.needs.PLANE, ui.needs.RATE, PLAIN)
     rules = rules or (optim.SGD, optim.Momentum, optim.Adam)
-    names, colors = names_and_colors(rules)
+    styles = line_styles(rules, lw=1.8)
+    rate = "adaptive_lr" if recipe.has("eps") else "lr"
+    starts = {rate: recipe.setting("lr"), "momentum": recipe.setting("momentum", 0.9)}
 
-    def compute(turns: float, **sliders: float) -> Iterator[list[Run]]:
-        return experiments.race([experiments.build(rule, **sliders) for rule in rules], turns)
+    def compute(course: Recipe, **sliders: float) -> Iterator[list[Run]]:
+        optimizers = (experiments.build(rule, **sliders) for rule in rules)
+        return side_by_side(course.but(optimizer=each).train_steps() for each in optimizers)
 
-    def picture(figure: Figure, turns: float) -> Update:
+    def picture(figure: Figure, course: Recipe) -> Update:
         *axes, loss_ax = figure.subplots(1, len(rules) + 1, width_ratios=[1] * len(rules) + [1.2])
-        loss_ax.set(xlim=(0, experiments.RACE_STEPS), yscale="log", ylim=(1e-3, 10))
-        loss_ax.set(xlabel="step", ylabel="batch loss, smoothed")
-        points = experiments.spiral_data(turns).train
+        panels, maps = plots.RunPanels(course, styles), [decision_map(ax, course) for ax in axes]
+        panels.batch_loss(loss_ax, (0.00091, 9.1), window=15)
         plots.guide(loss_ax, SOLVED, f"{SOLVED}")
-        maps, curves = [], loss_curves(loss_ax, names, colors, lw=1.8)
-        for ax, name, color in zip(axes, names, colors, strict=True):
-            maps.append(plots.DecisionMap(ax, points))
-            named_title(ax, name, color)
-            ax.label_outer()
+        for ax, (name, style) in zip(axes, styles.items(), strict=True):
+            name_panel(ax, name, style["color"])
         plots.legend_below(figure)
 
         def update(runs: list[Run]) -> str:
-            for decision_map, curve, run in zip(maps, curves, runs, strict=True):
-                decision_map.set(run.net)
-                curve.set_losses(run, window=15)
-            return plots.race_caption(dict(zip(names, runs, strict=True)))
+            for regions, run in zip(maps, runs, strict=True):
+                regions.set(run.net)
+            return panels.update(runs)
 
         return update
 
+    menu = ui.Choice("data", experiments.courses(recipe))
     return ui.Lab(
         "A race on a real network",
-        {
-            **sliders_for(rules, lr=0.03, adaptive_lr=0.01, high=30),
-            "turns": ui.Choice("data", experiments.SPIRALS),
-        },
+        {**sliders_for(rules, high=30, **starts), "course": menu},
         compute,
         picture,
-        alt=f"The decision boundaries that {', '.join(names)} have learned on three spiral arms, "
-        "and their loss curves.",
+        alt=f"The decision boundaries that {', '.join(styles)} have learned, and their losses.",
         height=2.85,
         steps_per_frame=8,
     )

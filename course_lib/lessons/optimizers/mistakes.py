@@ -1,6 +1,7 @@
 """Wrong update rules. An answer that behaves like one of these is told so by name."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -69,18 +70,15 @@ def slips_of_any(rule: Any) -> list[Mistake]:
     ]
 
 
+@dataclass
 class FaultyNesterov:
     """Nesterov momentum with another formula for the velocity, or for the move."""
 
-    def __init__(
-        self,
-        lr: float,
-        momentum: float,
-        velocity: Formula = lambda mu, old, push: mu * old + push,
-        move: Formula = lambda mu, old, new: (1 + mu) * new - mu * old,
-    ) -> None:
-        self.lr, self.momentum, self.old = lr, momentum, 0.0
-        self.velocity, self.move = velocity, move
+    lr: float
+    momentum: float
+    velocity: Formula = lambda mu, old, push: mu * old + push
+    move: Formula = lambda mu, old, new: (1 + mu) * new - mu * old
+    old: Any = 0.0
 
     def step(self, x: Array, grad: Array) -> None:
         new = self.velocity(self.momentum, self.old, -self.lr * grad)

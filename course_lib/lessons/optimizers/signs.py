@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from course_lib.checks import Array
+from course_lib.lessons.optimizers import experiments
 from course_lib.ui.exercises.probing import Signs, is_constant, same
 
 GRADIENTS = np.array([[2.0, -0.5], [1.0, -3.0], [4.0, 1.0], [-1.0, 2.0]])  # a row for each step
@@ -29,21 +30,15 @@ class Trial:
     rule: Any
     settings: Mapping[str, float]
 
-    def run(self, gradients: Array = GRADIENTS, start: float = 0, **changes: float) -> tuple:
-        """The move in each step, and the optimizer after the last."""
-        optimizer = self.rule(*{**self.settings, **changes}.values())
-        x = np.full(gradients.shape[1], float(start))
-        path = [x.copy()]
-        for gradient in gradients:
-            optimizer.step(x, gradient.copy())
-            path.append(x.copy())
-        return np.diff(path, axis=0), optimizer
+    def build(self, **changes: float) -> Any:
+        return self.rule(*{**self.settings, **changes}.values())
 
     def moves(self, gradients: Array = GRADIENTS, start: float = 0, **changes: float) -> Array:
-        return self.run(gradients, start, **changes)[0]
+        return experiments.moves(self.build(**changes), gradients, start)
 
     def memory(self, name: str, steps: int) -> Any:
-        return getattr(self.run(GRADIENTS[:steps])[1], name, None)
+        experiments.moves(optimizer := self.build(), GRADIENTS[:steps])
+        return getattr(optimizer, name, None)
 
 
 def of_any(yours: Trial, ours: Trial) -> Signs:
