@@ -5,12 +5,14 @@ import math
 from collections import deque
 from functools import cache
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
-from course_lib import data, nn, optim, train
+from course_lib import nn, optim, ui
 from course_lib.analysis import curvature, landscapes
-from course_lib.lessons.curvature import exercises, experiments, labs
+from course_lib.lessons.curvature import exercises, experiments, labs, recipes
+from tests.lessons.cells import cell_with, run
 
 
 def last(results):
@@ -18,54 +20,76 @@ def last(results):
 
 
 @pytest.fixture(scope="module")
-def spectra(seed):
-    return cache(lambda lr: last(experiments.spectrum_run(lr, 0, seed)))
+def spiral(seed):
+    return recipes.spiral().but(seed=seed)
 
 
 @pytest.fixture(scope="module")
-def images(fashion14, seed):
-    return experiments.image_loss(fashion14, seed)
+def pictures(fashion14, seed):
+    return recipes.pictures(fashion14).but(seed=seed)
 
 
 @pytest.fixture(scope="module")
-def race(images, seed):
-    return lambda batch, lr=0.1: last(experiments.race(images, batch, lr, 0.9, seed)).values()
+def spectra(spiral):
+    return cache(lambda lr: last(experiments.spectrum_run(spiral.but(lr=lr))))
 
 
-def test_taylor_errors_shrink_a_hundred_and_a_thousand_times(seed):
-    objective = experiments.spiral_loss([8], seed=seed)
-    x = objective.start
-    (loss, g), H = objective(x), curvature.hessian(objective, x)
-
-    def errors(length):
-        v = -length * g / np.linalg.norm(g)
-        return objective.loss(x + v) - loss - g @ v - np.array([0, v @ H @ v / 2])
-
-    assert errors(0.01) / errors(0.001) == pytest.approx([100, 1000], rel=0.2)
+@pytest.fixture(scope="module")
+def images(pictures):
+    return experiments.full_loss(pictures)
 
 
-def test_zero_weights_are_a_saddle_or_with_two_layers_undecided():
-    stuck, deeper = (experiments.spiral_loss(hidden, zeros=True) for hidden in ([8], [8, 8]))
-    x, losses = experiments.descend(stuck, stuck.start, optim.Momentum(0.1), 500)
-    assert x.size == 51 and losses == pytest.approx(math.log(3))
-    point = curvature.classify(stuck, x)
-    assert point.kind == "saddle" and experiments.count_negative(point.eigenvalues) == 16
+@pytest.fixture(scope="module")
+def race(pictures, images):
+    return lambda batch: last(experiments.race(pictures.but(batch_size=batch), images))
+
+
+@pytest.fixture
+def cells(monkeypatch):
+    """Run the lesson's cells that hold these words, on these recipes, and return their names."""
+    monkeypatch.setattr(ui, "show", lambda figure, alt: plt.close(figure))
+    monkeypatch.setattr(ui.plots, "legend_below", lambda figure: None)
+
+    def run_cells(*words, **recipes):
+        modules = {"curvature": curvature, "experiments": experiments, "optim": optim}
+        names = {"np": np, "nn": nn, "plt": plt, "ui": ui, **modules, **recipes}
+        for each in words:
+            run(cell_with(each, 11), names)
+        return names
+
+    return run_cells
+
+
+def test_taylor_errors_shrink_a_hundred_and_a_thousand_times(cells, spiral):
+    names = cells("fresh = ", spiral=spiral)
+    fresh, x, loss, g, H, v = (names[name] for name in ("fresh", "x", "loss", "g", "H", "v"))
+
+    def errors(v):
+        return fresh.loss(x + v) - loss - g @ v - np.array([0, v @ H @ v / 2])
+
+    assert np.abs(errors(v)) == pytest.approx([names["error"], names["smaller"]], rel=1e-3)
+    assert errors(10 * v) / errors(v) == pytest.approx([100, 1000], rel=0.2)
+
+
+def test_zero_weights_are_a_saddle_or_with_two_layers_undecided(cells, capsys):
+    names = cells("stuck = ", "for depth in", spiral=recipes.spiral())
+    stuck, x, printed = names["stuck"], names["x"], capsys.readouterr().out
+    assert x.size == 51 and names["losses"] == pytest.approx(math.log(3))
+    assert "depth 1: saddle (16 down" in printed and "depth 2: undecided" in printed
+    assert curvature.classify(stuck, x).kind == "saddle"
     assert np.diag(curvature.hessian(stuck, x)).min() > -1e-6
-    assert curvature.classify(deeper, deeper.start).kind == "undecided"
 
 
-def test_the_eigenvector_escapes_at_once_and_a_nudge_after_a_wait(seed):
-    stuck = experiments.spiral_loss([8], zeros=True)
-    starts = curvature.escape(stuck, stuck.start), np.random.default_rng(seed).normal(0, 1e-3, 51)
-    aimed, nudged = (experiments.descend(stuck, x, optim.Momentum(0.1), 800)[1] for x in starts)
+def test_the_eigenvector_escapes_at_once_and_a_nudge_after_a_wait(cells, spiral):
+    stuck = experiments.full_loss(spiral.but(depth=1, init=nn.zeros))
+    lines = cells("nudge = ", spiral=spiral, stuck=stuck)["ax"].lines
+    _, aimed, nudged = (line.get_ydata() for line in lines)
     assert aimed[0] < math.log(3) - 0.03 and nudged[20] > math.log(3) - 0.01
     assert max(aimed[-1], nudged[-1]) < 0.8
 
 
-def test_noisy_batches_do_not_move_the_weights_off_that_saddle(seed):
-    net = nn.mlp([2, 8, 3], nn.tanh, init=nn.zeros)
-    optimizer = optim.Momentum(0.1)
-    train(net, data.spirals(n=150), optimizer, steps=500, batch_size=10, eval_every=500, seed=seed)
+def test_noisy_batches_do_not_move_the_weights_off_that_saddle(spiral):
+    net = spiral.but(depth=1, init=nn.zeros, batch_size=10, eval_every=spiral.steps).train().net
     assert net.params.any() and not any(W.any() for W in net.weights.values())
 
 
@@ -83,45 +107,52 @@ def test_saddles_lie_high_and_descent_finds_a_rare_minimum(seed):
         assert experiments.count_negative(curvature.classify(wells, x).eigenvalues) == (
             4 * wells(x)[0]
         )
-    start = np.random.default_rng(seed).normal(size=50)
-    end, _ = experiments.descend(wells, start, optim.SGD(0.05), 800)
-    assert curvature.classify(wells, end).kind == "minimum"
+    x = np.random.default_rng(seed).normal(size=50)
+    for _ in range(800):
+        x -= 0.05 * wells(x)[1]
+    assert curvature.classify(wells, x).kind == "minimum"
 
 
-def test_the_top_eigenvalue_gives_the_limit_to_ten_per_cent(images):
-    x, _ = experiments.descend(images, images.start, optim.Momentum(0.3), 300)
-    limit = 2 / curvature.extreme_eigenvalues(images, x)[1].value
-    under, over = (experiments.descend(images, x, optim.SGD(s * limit), 120)[1] for s in (0.9, 1.1))
+def test_the_top_eigenvalue_gives_the_limit_to_ten_per_cent(cells, pictures):
+    under, over = (line.get_ydata() for line in cells("images = ", pictures=pictures)["ax"].lines)
     assert np.diff(under).max() < 0
     assert over[:10].max() < 1.01 * over[0] and over.max() > 1.1 * over[0]
     assert over[-1] - over[0] < (over.max() - over[0]) / 2
 
 
 def test_negative_eigenvalues_fade_and_most_directions_end_flat(spectra):
-    run = spectra(0.5)
-    start, end = run.eigenvalues[0], run.eigenvalues[-1]
+    result = spectra(0.5)
+    start, end = result.eigenvalues[0], result.eigenvalues[-1]
     assert 0.37 < experiments.count_negative(start) / 123 < 0.5
     assert 10 < experiments.count_negative(end) < 0.7 * experiments.count_negative(start)
     assert end[0] > start[0] / 3 and 0.68 < experiments.count_flat(end) / 123 < 0.87
-    assert run.losses[-1] < run.losses[-101]
+    assert result.losses[-1] < result.losses[-101]
+
+
+def test_a_wider_network_gains_mostly_flat_directions(spectra, spiral):
+    wide = last(experiments.spectrum_run(spiral.but(width=16, eval_every=spiral.steps)))
+    end = wide.eigenvalues[-1]
+    flat, flat_before = map(experiments.count_flat, (end, spectra(0.5).eigenvalues[-1]))
+    assert len(end) == 371 and 0.85 < flat / 371 < 0.95
+    assert flat - flat_before > 0.85 * (371 - 123)
 
 
 def test_a_low_rate_stays_under_the_limit_and_is_slow(spectra):
-    run = spectra(0.1)
-    assert run.top.max() < run.limit / 2 and run.rises == 0 and run.losses[-1] > 0.4
+    result = spectra(0.1)
+    assert result.top.max() < result.limit / 2 and result.rises == 0 and result.losses[-1] > 0.4
 
 
 @pytest.mark.parametrize("lr", [0.5, 1])
 def test_the_curvature_crosses_the_limit_and_is_pushed_back(spectra, lr):
-    run = spectra(lr)
-    assert run.top[0] < run.limit / 2 and run.top.max() > run.limit and run.rises > 0
-    after_crossing = run.top[np.argmax(run.top > run.limit) :]
-    assert after_crossing.min() < run.limit and run.losses[-1] < 0.15
+    result = spectra(lr)
+    assert result.top[0] < result.limit / 2 and result.top.max() > result.limit and result.rises > 0
+    after_crossing = result.top[np.argmax(result.top > result.limit) :]
+    assert after_crossing.min() < result.limit and result.losses[-1] < 0.15
 
 
 def test_a_rate_of_ten_wrecks_the_network(spectra):
-    run = spectra(10)
-    assert run.top[0] > run.limit and 1.5 < np.median(run.losses[-200:]) < math.inf
+    result = spectra(10)
+    assert result.top[0] > result.limit and 1.5 < np.median(result.losses[-200:]) < math.inf
 
 
 @pytest.mark.parametrize("x2, end", [(0, 0), (0.3, 0), (0.4, 0), (0.5, -1), (0.6, 1), (0.8, 1)])

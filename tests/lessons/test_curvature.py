@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
-from course_lib.lessons.curvature import exercises, labs
+from course_lib import nn, optim, ui
+from course_lib.lessons.curvature import exercises, experiments, labs, recipes
+from tests.notebooks.recipes import bare_regression, step_limits
 
 
 def by_extremes(grad, H, zero=1e-8):
@@ -135,6 +137,51 @@ def test_a_path_that_crosses_a_minimum_leaves_its_star_in_view():
 
 def test_the_race_explains_both_failures(fashion14):
     lab = labs.lbfgs_lab(fashion14)
-    lab.set(batch=20, lr=3)
+    lab.set(batch_size=20, lr=3)
     lab.advance()
     assert "gave up" in lab.caption and "overshooting" in lab.caption
+
+
+def test_the_spectrum_follows_its_recipe_to_the_last_step():
+    recipe = recipes.spiral().but(hidden=[3], steps=25, optimizer=optim.Nesterov(0.5, 0.5))
+    lab = labs.spectrum_lab(recipe)
+    lab.advance()
+    assert step_limits(lab) == [25, 25] and lab.result.steps == [0, 20, 25]
+    assert len(lab.result.eigenvalues[-1]) == 21 and "limit 3)" in lab.caption
+    assert lab.result.losses[:-1] == pytest.approx(recipe.but(batch_size=150).train().losses, 1e-4)
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        lambda spiral: spiral.but(optimizer=optim.Adam()),
+        lambda spiral: spiral.but(schedule=optim.Cosine),
+        bare_regression,
+    ],
+)
+def test_the_spectrum_shows_no_limit_where_the_formula_does_not_hold(recipe):
+    lab = labs.spectrum_lab(recipe(recipes.spiral().but(hidden=[3], steps=10)))
+    lab.advance()
+    assert lab.caption.startswith("Step 10:") and "limit" not in lab.caption
+
+
+def test_the_spectrum_marks_divergence_and_refuses_a_large_network():
+    lab = labs.spectrum_lab(recipes.spiral().but(activation=nn.relu, lr=1000.0))
+    lab.advance()
+    assert lab.result.diverged_at and "above its start" in lab.caption
+    with pytest.raises(ui.needs.UnsuitableRecipe, match="at most 1,000 parameters"):
+        labs.spectrum_lab(recipes.spiral().but(width=64))
+
+
+@pytest.mark.parametrize(
+    "change, rival",
+    [(lambda r: r.but(hidden=[6, 6], optimizer=optim.Adam()), "Adam"), (bare_regression, "SGD")],
+)
+def test_the_race_follows_its_recipe(fashion14, change, rival):
+    recipe = change(recipes.pictures(fashion14)).but(steps=10, train_size=90)
+    lab = labs.lbfgs_lab(recipe)
+    lab.advance()
+    assert lab.caption.startswith(f"{rival}: ") and lab.controls["batch_size"].values[-1] == 90
+    assert lab._canvas.figure.axes[0].get_xlim() == (0, 10) and lab.result[0].gradients[-1] == 10
+    trained = experiments.full_loss(recipe).loss(recipe.train().net.params)
+    assert lab.result[0].losses[-1] == pytest.approx(trained, rel=1e-4)

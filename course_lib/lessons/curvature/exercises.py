@@ -1,14 +1,11 @@
 """The lesson's exercises."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 
 from course_lib import ui
 from course_lib.checks import Array
-from course_lib.lessons.curvature import experiments, judges
-from course_lib.ui import Mistake, Move, Verdict
+from course_lib.lessons.curvature import experiments, judges, recipes
+from course_lib.ui import Mistake, Move
 
 
 def kind_of_point(grad: Array, H: Array) -> str:
@@ -23,14 +20,9 @@ def kind_of_point(grad: Array, H: Array) -> str:
     return "maximum" if down.all() else "undecided"
 
 
-def judge_kind(function: Callable[..., Any], seed: int) -> Verdict:
-    flaw = judges.kind_flaw(function, seed)
-    return Verdict("passed", kinds.lesson) if flaw is None else flaw
-
-
 kinds = ui.TargetExercise(
     reference=kind_of_point,
-    judge=judge_kind,
+    judge=judges.kind_flaw,
     hints=[
         "Go down the table in order, and return at the first row that fits.",
         "Make two arrays, `values >= 1e-8` and `values <= -1e-8`, and use `.any()` and `.all()`.",
@@ -49,15 +41,10 @@ def planted_way_down(H: Array) -> Array:
     return vectors[0]
 
 
-def judge_direction(function: Callable[..., Any], seed: int) -> Verdict:
-    flaw = judges.direction_flaw(function, seed)
-    return Verdict("passed", escape_bug.lesson) if flaw is None else flaw
-
-
 escape_bug = ui.TargetExercise(
     reference=way_down,
     planted=planted_way_down,
-    judge=judge_direction,
+    judge=judges.direction_flaw,
     hints=[
         "Try `np.linalg.eigh(np.diag([2.0, 3, -1]))`. The answer should be (0, 0, 1). Find it.",
         "NumPy puts each eigenvector in a column.",
@@ -65,38 +52,42 @@ escape_bug = ui.TargetExercise(
     lesson="The eigenvectors are the columns. A row has length 1 too, so the bug looks plausible.",
 )
 
-TARGET_LOSS = 0.03
+
+def run_to_the_limit(**settings: float) -> experiments.Spectra:
+    for run in experiments.spectrum_run(recipes.spiral().but(**settings)):
+        if over_the_limit(run):
+            break
+    return run
 
 
-def judge_limit(answer: dict[str, float], seed: int) -> Verdict:
-    for run in experiments.spectrum_run(**answer, seed=seed):
-        if run.steps and run.top[-1] >= run.limit:
-            reached = (
-                f"At step {run.steps[-1]} the top eigenvalue is {run.top[-1]:.3g}, and your limit "
-                f"is {run.limit:.3g}."
-            )
-            return Verdict("wrong", reached, mistake="over the limit", moves=[Move("lower", "lr")])
-    reached = (
+def over_the_limit(run: experiments.Spectra) -> ui.Advice | None:
+    if not run.steps or (run.top[-1] < run.limit and run.diverged_at is None):
+        return None
+    top = f"At step {run.steps[-1]} the top eigenvalue is {run.top[-1]:.3g}"
+    return "over the limit", f"{top}, and your limit is {run.limit:.3g}.", Move("lower", "lr")
+
+
+def limit_advice(attempt: ui.Attempt) -> ui.Advice:
+    losses = attempt.result.losses
+    if losses[-1] > 1.1 * min(losses):
+        why = f"The loss was down to {min(losses):.3f} on the way, and has swung up again."
+        return "still swinging", why, Move("lower", "momentum")
+    if attempt["momentum"] < 0.9:
+        why = "Momentum buys speed and lifts the limit, where a higher rate would lower it."
+        return "too slow", why, Move("raise", "momentum")
+    return "too slow", "There is room under the limit for longer steps.", Move("raise", "lr")
+
+
+under_the_limit = ui.TuningExercise(
+    reference={"lr": 0.15, "momentum": 0.9},
+    trial=run_to_the_limit,
+    failure=over_the_limit,
+    target=lambda run: run.losses[-1] <= 0.03,
+    reached=lambda run: (
         f"The loss ends at {run.losses[-1]:.3f}. The top eigenvalue peaks at {run.top.max():.3g}, "
         f"under your limit of {run.limit:.3g}."
-    )
-    if run.losses[-1] <= TARGET_LOSS:
-        return Verdict("passed", f"{reached} {under_the_limit.lesson}")
-    if run.losses[-1] > 1.1 * min(run.losses):
-        mistake, move = "still swinging", Move("lower", "momentum")
-        why = f"The loss was down to {min(run.losses):.3f} on the way, and has swung up again."
-    elif answer["momentum"] < 0.9:
-        mistake, move = "too slow", Move("raise", "momentum")
-        why = "Momentum buys speed and lifts the limit, where a higher rate would lower it."
-    else:
-        mistake, move = "too slow", Move("raise", "lr")
-        why = "There is room under the limit for longer steps."
-    return Verdict("wrong", f"{reached} {why}", mistake=mistake, moves=[move])
-
-
-under_the_limit = ui.TargetExercise(
-    reference={"lr": 0.15, "momentum": 0.9},
-    judge=judge_limit,
+    ),
+    advice=limit_advice,
     hints=[
         "The limit is 2(1 + momentum) / lr. Along flat directions, the speed is "
         "lr / (1 - momentum).",

@@ -1,52 +1,50 @@
 """The computations behind the lesson's labs, figures and claims."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import repeat
 
 import numpy as np
 
-from course_lib import data, nn, optim
+from course_lib import Recipe, data, nn, optim
 from course_lib.analysis import NetworkObjective, curvature
-from course_lib.analysis.landscapes import Landscape
+from course_lib.analysis.landscapes import Landscape, stability_limit
 from course_lib.checks import Array
+from course_lib.lessons.curvature import recipes
 from course_lib.optim import second_order
-from course_lib.optim.second_order import Objective
-from course_lib.training import blas_threads
+from course_lib.training import blas_threads, training_loop
+from course_lib.training.loop import divergence_limit
 
 StepRule = Callable[[Array, Array], Array]
 
-SPECTRUM_STEPS, SPECTRUM_EVERY = 600, 20
 NEWTON_STEPS = 12
-IMAGES, GRADIENTS = 1000, 200  # the race's training set, and what each runner may ask for
-RUNNERS = ("Momentum", "L-BFGS", "L-BFGS, one batch per step")
 
 
-def spiral_loss(hidden: list[int], zeros: bool = False, seed: int = 0) -> NetworkObjective:
-    """The loss of a small tanh network on 150 points of three spirals."""
-    points = data.spirals(n=150).train
-    net = nn.mlp([2, *hidden, 3], nn.tanh, seed=seed, init=nn.zeros if zeros else nn.he)
-    return NetworkObjective(net, points.X, points.y)
+def full_loss(recipe: Recipe) -> NetworkObjective:
+    """The loss of the recipe's network on all its training examples."""
+    return NetworkObjective(recipe.new_network(), recipe.data.train.X, recipe.data.train.y)
 
 
-def image_loss(dataset: data.Dataset, seed: int = 0) -> NetworkObjective:
-    """The loss, with a light L2 penalty, of 32 tanh units on a sample of the images."""
-    images = dataset.subset(train=IMAGES, seed=seed).train
-    net = nn.mlp([dataset.features, 32, len(dataset.classes)], nn.tanh, l2=1e-3, seed=seed)
-    return NetworkObjective(net, images.X, images.y)
+def spiral_loss(hidden: list[int], zeros: bool = False) -> NetworkObjective:
+    return full_loss(recipes.spiral().but(hidden=hidden, init=nn.zeros if zeros else nn.he))
+
+
+def image_loss(dataset: data.Dataset) -> NetworkObjective:
+    return full_loss(recipes.pictures(dataset))
 
 
 def descend(
-    objective: Objective, start: Array, optimizer: optim.Optimizer, steps: int
+    full: NetworkObjective, start: Array, optimizer: optim.Optimizer, steps: int
 ) -> tuple[Array, Array]:
     """Train on the full batch. Return the last point, and the loss before each step."""
-    x, losses = start.copy(), np.empty(steps)
+    net = full.net.copy()
+    net.params = start
     with blas_threads(1):
-        for step in range(steps):
-            losses[step], grad = objective(x)
-            optimizer.step(x, grad)
-    return x, losses
+        losses = list(training_loop(net, optimizer, repeat((full.X, full.y), steps)))
+    return net.params, np.array(losses)
 
 
 def share_of_minima(n: int, draws: int = 20_000, seed: int = 0) -> float:
@@ -59,10 +57,11 @@ def share_of_minima(n: int, draws: int = 20_000, seed: int = 0) -> float:
 class Spectra:
     """A run's speed limit on curvature, its losses, and its eigenvalues at each of `steps`."""
 
-    limit: float
+    limit: float  # NaN where the optimizer has no known limit
     losses: list[float] = field(default_factory=list)
     steps: list[int] = field(default_factory=list)
     eigenvalues: list[Array] = field(default_factory=list)
+    diverged_at: int | None = None
 
     @property
     def top(self) -> Array:
@@ -83,18 +82,29 @@ def count_flat(eigenvalues: Array) -> int:
     return int(np.sum(np.abs(eigenvalues) < 0.01 * np.abs(eigenvalues).max()))
 
 
-def spectrum_run(lr: float, momentum: float, seed: int = 0) -> Iterator[Spectra]:
+def curvature_limit(recipe: Recipe) -> float:
+    """The highest curvature on which the recipe's optimizer is stable, if a formula gives it."""
+    rule, lr = type(recipe.new_optimizer()), recipe.setting("lr")
+    if rule not in (optim.SGD, optim.Momentum, optim.Nesterov) or lr == 0:
+        return math.nan
+    return stability_limit(lr, recipe.setting("momentum", 0), nesterov=rule is optim.Nesterov)
+
+
+def spectrum_run(recipe: Recipe) -> Iterator[Spectra]:
     """Full-batch training that stops now and then to find all the Hessian's eigenvalues."""
-    objective, optimizer = spiral_loss([8, 8], seed=seed), optim.Momentum(lr, momentum)
-    x, record = objective.start.copy(), Spectra(2 * (1 + momentum) / lr)
-    for step in range(SPECTRUM_STEPS + 1):
-        loss, grad = objective(x)
-        record.losses.append(loss)
-        if step % SPECTRUM_EVERY == 0:
+    full, record = full_loss(recipe), Spectra(curvature_limit(recipe))
+    net, x, limit = full.net.copy(), full.start, divergence_limit(recipe.data)
+    batches = repeat((full.X, full.y), recipe.steps + 1)
+    for step, loss in enumerate(training_loop(net, recipe.new_optimizer(), batches)):
+        record.losses.append(loss)  # the loss at x, which the loop has just left
+        if not loss < limit(record.losses[0]):
+            record.diverged_at = step
+            break
+        if step % (recipe.eval_every or 20) == 0 or step == recipe.steps:
             yield record  # before the slow part, so that a lab answers at once
             record.steps.append(step)
-            record.eigenvalues.append(np.linalg.eigvalsh(curvature.hessian(objective, x)))
-        optimizer.step(x, grad)
+            record.eigenvalues.append(np.linalg.eigvalsh(curvature.hessian(full, x)))
+        x = net.params.copy()
     yield record
 
 
@@ -116,42 +126,44 @@ def safe_path(landscape: Landscape, start: Array) -> Array:
     return np.array([each.x for each in iterates])
 
 
-class Batches:
-    """Deals out the loss on random batches, and counts the gradients that are asked for."""
-
-    def __init__(self, full: NetworkObjective, size: int, seed: int) -> None:
-        self.full, self.size, self.gradients = full, size, 0
-        self._rng = np.random.default_rng(seed)
-
-    def draw(self) -> Objective:
-        """The loss on one new batch."""
-        rows = np.sort(self._rng.choice(len(self.full.y), self.size, replace=False))
-        X, y = self.full.X[rows], self.full.y[rows]
-
-        def objective(x: Array) -> tuple[float, Array]:
-            self.gradients += 1
-            self.full.net.params = x
-            return self.full.net.loss_and_grad(X, y)
-
-        return objective
-
-    def __call__(self, x: Array) -> tuple[float, Array]:
-        return self.draw()(x)
-
-
-def momentum_points(batches: Batches, lr: float, momentum: float) -> Iterator[Array]:
-    x, optimizer = batches.full.start.copy(), optim.Momentum(lr, momentum)
+def random_batches(full: NetworkObjective, size: int, seed: int) -> Iterator[tuple[Array, Array]]:
+    """Each is drawn afresh. In epochs, two large batches in a row would share no example."""
+    rng, examples = np.random.default_rng(seed), len(full.y)
     while True:
-        optimizer.step(x, batches(x)[1])
-        yield x
+        rows = np.sort(rng.choice(examples, min(size, examples), replace=False))
+        yield full.X[rows], full.y[rows]
 
 
-def held_batch_points(batches: Batches) -> Iterator[Array]:
+@dataclass
+class Runner:
+    """A network, its batches, and its loss on all the examples against the gradients used."""
+
+    net: nn.Network
+    batches: Iterator[tuple[Array, Array]]
+    losses: list[float]
+    gradients: list[int] = field(default_factory=lambda: [0])
+    used: int = 0
+    gave_up: bool = False
+
+    def objective(self, x: Array, batch: tuple[Array, Array] | None = None) -> tuple[float, Array]:
+        """The loss and gradient on `batch`, or else on a new one."""
+        self.used += 1
+        self.net.params = x
+        return self.net.loss_and_grad(*(batch or next(self.batches)))
+
+
+def descent_points(runner: Runner, optimizer: optim.Optimizer) -> Iterator[Array]:
+    for _ in training_loop(runner.net, optimizer, runner.batches):
+        runner.used += 1
+        yield runner.net.params
+
+
+def held_batch_points(runner: Runner) -> Iterator[Array]:
     """L-BFGS that keeps each batch for a whole step, so that it compares like with like."""
-    x = batches.full.start
+    x = runner.net.params.copy()
     history: deque[tuple[Array, Array]] = deque(maxlen=10)
-    while True:
-        objective = batches.draw()
+    for batch in runner.batches:
+        objective = partial(runner.objective, batch=batch)
         here = second_order.evaluate(objective, x)
         way = -second_order.divide_by_curvature(here.grad, history)
         if there := second_order.line_search(objective, here, way):
@@ -162,37 +174,26 @@ def held_batch_points(batches: Batches) -> Iterator[Array]:
         yield x
 
 
-@dataclass
-class Trace:
-    """The loss on all the images, against the gradients used so far."""
-
-    gradients: list[int]
-    losses: list[float]
-    gave_up: bool = False
-
-
-def race(
-    full: NetworkObjective, batch: int, lr: float, momentum: float, seed: int = 0
-) -> Iterator[dict[str, Trace]]:
-    """Each of RUNNERS gets the same start and the same number of gradients."""
-    dealers = [Batches(full, min(batch, len(full.y)), seed) for _ in RUNNERS]
-    runners = [
-        momentum_points(dealers[0], lr, momentum),
-        (each.x for each in optim.lbfgs(dealers[1], full.start, GRADIENTS)),
-        held_batch_points(dealers[2]),
+def race(recipe: Recipe, full: NetworkObjective) -> Iterator[list[Runner]]:
+    """The recipe's optimizer and both kinds of L-BFGS, each with `recipe.steps` gradients."""
+    first = full.loss(full.start)  # which also puts `full.net` back at the start
+    streams = (random_batches(full, recipe.batch_size, recipe.seed) for _ in range(3))
+    runners = [Runner(full.net.copy(), batches, [first]) for batches in streams]
+    paths = [
+        descent_points(runners[0], recipe.new_optimizer()),
+        (each.x for each in optim.lbfgs(runners[1].objective, full.start, recipe.steps)),
+        held_batch_points(runners[2]),
     ]
-    first = full.loss(full.start)
-    traces = {name: Trace([0], [first]) for name in RUNNERS}
-    yield traces
-    for allowed in range(4, GRADIENTS + 1, 4):
-        for trace, dealer, points in zip(traces.values(), dealers, runners, strict=True):
+    yield runners
+    for allowed in *range(4, recipe.steps, 4), recipe.steps:
+        for runner, points in zip(runners, paths, strict=True):
             x = None
-            while dealer.gradients < allowed and not trace.gave_up:
+            while runner.used < allowed and not runner.gave_up:
                 if (point := next(points, None)) is None:
-                    trace.gave_up = True
+                    runner.gave_up = True
                 else:
-                    x, used = point, dealer.gradients
+                    x, used = point, runner.used
             if x is not None:
-                trace.gradients.append(used)
-                trace.losses.append(full.loss(x))
-        yield traces
+                runner.gradients.append(used)
+                runner.losses.append(full.loss(x))
+        yield runners
