@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from course_lib import Recipe, data, optim
-from course_lib.analysis.landscapes import Landscape, Path, descend
+from course_lib.analysis.landscapes import Landscape, Path, descend, stability_limit
 from course_lib.checks import Array
 from course_lib.lessons.preprocessing import recipes
 from course_lib.training.recipe import as_recipe
@@ -75,7 +75,7 @@ def fit_two_weights(X: Array, lr: float, momentum: float = 0.0) -> Descent:
         ylim=(-2.2, 2.2),
     )
     path = descend(landscape, optim.Momentum(lr, momentum), CLOUD_STEPS)
-    return Descent(X, bowl, path, lr, 2 * (1 + momentum) / np.linalg.eigvalsh(bowl)[-1])
+    return Descent(X, bowl, path, lr, stability_limit(np.linalg.eigvalsh(bowl)[-1], momentum))
 
 
 def channels_of(dataset: data.Dataset) -> int:
