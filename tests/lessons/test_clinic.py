@@ -1,37 +1,81 @@
 """The clinic's cases, labs and feedback, used as a learner would use them."""
 
 from collections import Counter
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from course_lib import nn, ui
-from course_lib.lessons.clinic import charts, exercises, labs
-from course_lib.lessons.clinic.cases import CURES, ROUND, TREATMENTS, Case, deal
-from course_lib.lessons.clinic.evidence import SIGNS
-from course_lib.lessons.clinic.names import Chart, Fault, Treatment
-from scripts.build_notebooks import SOURCES, read_source
+from course_lib import nn, optim, ui
+from course_lib.lessons.clinic import exercises, labs, recipes
+from course_lib.lessons.clinic.cases import ROUND, Case, deal
+from course_lib.lessons.clinic.charts import Chart
+from course_lib.lessons.clinic.exercises import FAULTS, TREATMENTS
+from course_lib.lessons.clinic.faults import PLANT, SIGNS, Fault, Treatment
+from tests.lessons import cells
 from tests.lessons.cells import run
+from tests.notebooks.recipes import step_limits
+
+FIRST_ROUND = [
+    "no decay",
+    "overfitting",
+    "weights zero",
+    "model too small",
+    "rate too high",
+    "weights too small",
+    "saturating sigmoids",
+    "weights too large",
+    "healthy",
+    "labels out of step",
+    "dead ReLUs",
+    "too much regularisation",
+    "wrong backward pass",
+    "unscaled inputs",
+    "rate too low",
+    "healthy",
+]
 
 
 def case_of(fault, dataset):
-    return Case(next(n for n in range(len(ROUND)) if deal(n).fault == fault), dataset)
+    return Case(FIRST_ROUND.index(fault), dataset)
 
 
-def test_each_round_has_every_fault_and_no_two_patients_are_alike():
-    assert Counter(deal(n).fault for n in range(32, 48)) == Counter(ROUND)
-    assert len({deal(n).setup for n in range(100)}) == 100 and deal(7) == deal(7)
-    assert set(ROUND) == set(SIGNS) == set(CURES)
+@pytest.fixture(scope="module")
+def secrets(fashion14):
+    healthy = recipes.healthy(fashion14)
+    return [deal(number, healthy) for number in range(100)]
 
 
-def test_a_case_number_keeps_its_fault_and_every_name_has_its_entry():
-    known = {13: "unscaled inputs", 17: "rate too high", 21: "rate too low", 41: "dead ReLUs"}
-    assert {number: deal(number).fault for number in known} == known
-    assert deal(exercises.FIRST).fault is exercises.FIRST_FAULT
-    assert [set(table) for table in (SIGNS, TREATMENTS, charts.CHARTS)] == [
-        set(names) for names in (Fault, Treatment, Chart)
-    ]
+def test_each_round_has_every_fault_and_no_two_patients_are_alike(secrets, fashion14):
+    assert Counter(secret.fault for secret in secrets[32:48]) == Counter(ROUND)
+    assert len({repr(secret.sick) for secret in secrets}) == 100
+    assert repr(secrets[7].sick) == repr(deal(7, recipes.healthy(fashion14)).sick)
+
+
+def test_a_case_number_keeps_its_fault_and_every_name_has_its_entry(secrets):
+    known = {17: "rate too high", 21: "rate too low", 41: "dead ReLUs"}
+    known |= dict(enumerate(FIRST_ROUND))
+    assert {number: secrets[number].fault.words for number in known} == known
+    assert secrets[exercises.FIRST].fault is exercises.FIRST_FAULT
+    assert set(SIGNS) == set(PLANT) == set(Fault) == set(FAULTS.values())
+    assert set(Treatment) == set(TREATMENTS.values())
+
+
+def test_a_case_departs_from_the_recipe_that_it_is_given(fashion14):
+    healthy = recipes.healthy(fashion14).but(hidden=[16], steps=48, optimizer=optim.Adam(0.01))
+    lab = labs.treatment_lab(Case(13, healthy))
+    lab.set(treatment="standardise")
+    lab.advance()
+    *_, cured = lab.result
+    assert cured.step == 48 and "Adam" in repr(cured.optimizer) and "Cured" in lab.caption
+    assert 12 <= cured.net.weights["linear1.W"].shape[1] <= 20
+
+
+@pytest.mark.parametrize("change", [{"schedule": None}, {"hidden": []}, {"network": nn.cnn}])
+def test_a_recipe_in_which_some_faults_cannot_be_planted_is_refused(fashion14, change):
+    with pytest.raises(ui.needs.UnsuitableRecipe):
+        Case(13, recipes.healthy(fashion14).but(**change))
 
 
 @pytest.mark.parametrize("number", [-1, 2.5, "7", ...])
@@ -53,19 +97,18 @@ def test_neither_the_repr_nor_the_controls_give_the_fault_away(fashion14):
 @pytest.mark.parametrize("fault", ["weights zero", "weights too large", "model too small"])
 def test_every_chart_draws_for_the_most_extreme_patients(fashion14, fault):
     lab = labs.evidence_lab(case_of(fault, fashion14))
-    for chart in charts.CHARTS:
+    for chart in Chart:
         lab.set(chart=chart)
         assert lab.error is None and lab.caption and "nan" not in lab.caption
 
 
-@pytest.mark.parametrize("fault", SIGNS)
+@pytest.mark.parametrize("fault", FAULTS)
 def test_only_the_right_diagnosis_passes_and_a_wrong_one_keeps_the_secret(fashion14, fault):
     exercise = exercises.diagnosis_of(case_of(fault, fashion14))
-    for guess in SIGNS:
+    for guess in FAULTS:
         verdict = exercise.check(guess)
-        assert verdict.passed == (guess == fault) and SIGNS[guess].evidence in verdict.message
+        assert verdict.passed == (guess == fault) and FAULTS[guess].chart.words in verdict.message
         assert verdict.passed or fault not in repr(verdict)
-    assert SIGNS[fault].evidence in charts.CHARTS
     assert fault == "healthy" or '.ipynb">lesson' in exercise.check(fault)._repr_html_()
 
 
@@ -120,7 +163,7 @@ def test_a_wrong_dose_is_told_which_way_to_go(factor, move):
 
 def test_a_rate_that_never_falls_is_judged_fairly(fashion14):
     case = Case(30, fashion14)
-    assert case.secret.fault == "no decay" and max(case.run.losses[:20]) < 3
+    assert case.secret.fault is Fault.NO_DECAY and max(case.run.losses[:20]) < 3
     assert "first steps are sound" in exercises.diagnosis_of(case).check("rate too high").message
     cure = exercises.cure_of(case)
     lower = cure.check({"treatment": "nothing", "rate_times": 0.1})
@@ -130,7 +173,7 @@ def test_a_rate_that_never_falls_is_judged_fairly(fashion14):
 
 def test_a_painkiller_that_reaches_the_target_is_refused_with_a_reason(fashion14):
     case = Case(13, fashion14)
-    verdict = case.outcome([], 0.01, case.secret.twin.run(case.source))
+    verdict = case.outcome([], 0.01, case.secret.twin.run)
     assert not verdict and "'data'" in verdict.message
 
 
@@ -181,17 +224,13 @@ def test_slips_in_balanced_accuracy_are_named(score, mistake):
     assert mistake in exercises.balanced.check(score).mistake
 
 
-CELLS = [cell.source for cell in read_source(SOURCES[-1]).cells if cell.cell_type == "code"]
-
-
-def cell_with(words):
-    return next(cell for cell in CELLS if words in cell)
+cell_with = partial(cells.cell_with, lesson=15)
 
 
 @pytest.fixture
 def notebook():
     namespace = {}
-    run(CELLS[0].replace("ui.use_theme()", ""), namespace)
+    run(cell_with("import").replace("ui.use_theme()", ""), namespace)
     return namespace
 
 
@@ -205,13 +244,18 @@ def test_changing_the_patient_leaves_the_answers_with_their_own_case(notebook):
 
 def test_the_pumps_wait_for_the_repair(notebook):
     run(cell_with("def balanced_accuracy"), notebook)
-    run(cell_with("ui.Lab(").replace("ui.Lab(", "lab = ui.Lab("), notebook)
+    run(cell_with("rare ="), notebook)
+    code = cell_with("ui.RecipeLab(").replace("ui.RecipeLab(", "lab = ui.RecipeLab(")
+    run(code, notebook)
     lab = notebook["lab"]
     assert lab.result is None and lab.caption.startswith("Waiting")
     run(exercises.balanced.solution().code, notebook)
     lab.restart()
     lab.advance()
     assert "Step 300 of 300. Accuracy 98%, balanced 5" in lab.caption
+    notebook["rare"] = notebook["rare"].but(steps=20)
+    run(code, notebook)
+    assert step_limits(notebook["lab"]) == [20] and "of 20" in notebook["lab"].caption
 
 
 def test_another_file_needs_two_lines_and_cells_can_be_run_again(notebook, tmp_path, capsys):

@@ -34,13 +34,14 @@ def prediction_cases(rng: np.random.Generator) -> list[dict[str, Any]]:
 
 def version(
     share: Callable[[int, Array, Array], Any] = lambda hits, said, truly: hits / truly.sum(),
-    classes: Callable[[Array, Array], Any] = lambda predicted, labels: np.unique(labels),
+    only_predicted: bool = False,
     combine: Callable[[Array], Any] = np.mean,
 ) -> Callable[[Array, Array], Any]:
-    """Balanced accuracy, with any of its three parts replaced."""
+    """Balanced accuracy, with another share, other classes or another way to combine them."""
 
     def score(predicted: Array, labels: Array) -> Any:
-        masks = [(predicted == c, labels == c) for c in classes(predicted, labels)]
+        classes = np.unique(predicted if only_predicted else labels)
+        masks = [(predicted == c, labels == c) for c in classes]
         return combine(np.array([share(np.sum(s & t), s, t) for s, t in masks]))
 
     return score
@@ -50,16 +51,12 @@ def of_predictions(hits: int, said: Array, truly: Array) -> Any:
     return hits / said.sum()
 
 
-def predicted_classes(predicted: Array, labels: Array) -> Array:
-    return np.unique(predicted)
-
-
 MISTAKES = [
     Mistake(
         "it scores the predictions, not the examples",
         "For each answer that the network gave, it finds the share that were right. So a class "
         "that the network ignores costs only as much as it is common. Whose share should it be?",
-        version(of_predictions, predicted_classes),
+        version(of_predictions, only_predicted=True),
     ),
     Mistake(
         "plain accuracy",
@@ -70,7 +67,7 @@ MISTAKES = [
     Mistake(
         "a class that is never predicted is left out",
         "That is the class that should score 0. Take the classes from `labels`.",
-        version(classes=predicted_classes),
+        version(only_predicted=True),
     ),
     Mistake(
         "examples are grouped by their prediction",
@@ -84,7 +81,7 @@ MISTAKES = [
         "A rare class can then never score well. Divide a class's right answers by the number of "
         "examples of that class.",
         version(lambda hits, said, truly: hits / len(truly)),
-        version(lambda hits, said, truly: hits / len(truly), predicted_classes),
+        version(lambda hits, said, truly: hits / len(truly), only_predicted=True),
     ),
     Mistake(
         "other classes' examples count towards each class",

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable
+from enum import Enum
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,7 +12,6 @@ from matplotlib.figure import Figure
 from course_lib import Run
 from course_lib.data.images import shape_of
 from course_lib.lessons.clinic.evidence import Evidence
-from course_lib.lessons.clinic.names import Chart
 from course_lib.ui import plots, theme
 
 
@@ -19,8 +20,8 @@ def plain(value: float) -> str:
     return f"{float(f'{value:.2g}'):g}"
 
 
-def loss_axes(ax: Axes, run: Run) -> None:
-    """Axes with room for all of the run's losses."""
+def loss_panel(ax: Axes, run: Run, window: int = 1, **style: Any) -> None:
+    """A finished run's batch losses, with room for them all, and a cross where it diverged."""
     steps, classes = run.total_steps, len(run.dataset.classes)
     top = max(30, 5 * max(run.losses))
     ax.set(xlim=(-0.02 * steps, steps), xlabel="step", yscale="log", ylim=(0.01, top))
@@ -28,26 +29,22 @@ def loss_axes(ax: Axes, run: Run) -> None:
     if top < 1e5:
         plots.log_ticks(ax, "y", [10.0**power for power in range(-2, int(math.log10(top)) + 1)])
     plots.guide(ax, math.log(classes), f"ln {classes}")
+    style = style or {"color": theme.TRAIN, "lw": 1, "marker": "o", "ms": 4, "markevery": [0]}
+    plots.Curve(ax, **style).set_losses(run, window)
 
 
 def ending(run: Run) -> str:
     if run.status == "diverged":
         return f"Diverged at step {run.step}: the loss blew up."
-    return plots.accuracies(run)
-
-
-def still(ax: Axes, run: Run) -> None:
-    """A finished run's batch losses, with a cross where it diverged."""
-    plots.Curve(ax, theme.TRAIN, lw=1, marker="o", ms=4, markevery=[0]).set_losses(run)
+    return plots.scores(run)
 
 
 def loss_curves(figure: Figure, evidence: Evidence) -> str:
     run, (left, right) = evidence.run, figure.subplots(1, 2)
-    loss_axes(left, run)
-    still(left, run)
-    right.set(xlim=left.get_xlim(), xlabel="step", title="Accuracy")
-    plots.TrainAndVal(right, "accuracy").set(run)
-    plots.guide(right, 1 / len(run.dataset.classes), "guessing")
+    loss_panel(left, run)
+    panels = plots.RunPanels(evidence.recipe)
+    panels.score(right, guessing="guessing", xlim=left.get_xlim())
+    panels.update(run)
     plots.legend_below(figure)
     first, peak = run.losses[0], max(run.losses)
     return f"{ending(run)} The loss began at {first:,.2f}, and its peak is {peak:,.2f}."
@@ -68,14 +65,13 @@ def first_loss(figure: Figure, evidence: Evidence) -> str:
 
 def overfit_twenty(figure: Figure, evidence: Evidence) -> str:
     run, (left, right) = evidence.twenty, figure.subplots(1, 2)
-    loss_axes(left, run)
+    loss_panel(left, run)
     left.set_title("Loss on 20 examples, penalty off")
-    still(left, run)
-    right.plot(run.history.step, run.history.train_accuracy, color=theme.TRAIN)
+    right.plot(run.history.step, run.history.train_score, color=theme.TRAIN)
     right.set(xlim=left.get_xlim(), ylim=(0, 1.05), xlabel="step", title="Share of the 20 right")
     if run.status == "diverged":
         return ending(run)
-    return f"After {run.step} steps it gets {round(20 * run.train_accuracy)} of the 20 right."
+    return f"After {run.step} steps it gets {round(20 * run.train_score)} of the 20 right."
 
 
 def layer_histograms(figure: Figure, evidence: Evidence) -> str:
@@ -144,12 +140,9 @@ def gradient_check(figure: Figure, evidence: Evidence) -> str:
         "wrong": ("wrong", theme.RED, "X"),
         None: ("cannot be judged", theme.GREY, "."),
     }
+    kinds = [(entry, entry.status if entry.status in styles else None) for entry in report.entries]
     for status, (label, color, marker) in styles.items():
-        entries = [
-            entry
-            for entry in report.entries
-            if (entry.status if entry.status in styles else None) == status
-        ]
+        entries = [entry for entry, kind in kinds if kind == status]
         errors = np.clip([entry.relative_error for entry in entries], 1e-12, 2)
         places = [names.index(entry.tensor) for entry in entries]
         ax.plot(places, errors, marker, color=color, label=label)
@@ -177,13 +170,15 @@ def examples(figure: Figure, evidence: Evidence) -> str:
     )
 
 
-CHARTS: dict[Chart, Callable[[Figure, Evidence], str]] = {
-    Chart.LOSS_CURVES: loss_curves,
-    Chart.DATA: examples,
-    Chart.FIRST_LOSS: first_loss,
-    Chart.OVERFIT_TWENTY: overfit_twenty,
-    Chart.LAYER_HISTOGRAMS: layer_histograms,
-    Chart.DEAD_UNITS: dead_units,
-    Chart.UPDATE_RATIOS: update_ratios,
-    Chart.GRADIENT_CHECK: gradient_check,
-}
+class Chart(Enum):
+    LOSS_CURVES = "loss curves", loss_curves
+    DATA = "data", examples
+    FIRST_LOSS = "first loss", first_loss
+    OVERFIT_TWENTY = "overfit 20", overfit_twenty
+    HISTOGRAMS = "layer histograms", layer_histograms
+    DEAD_UNITS = "dead units", dead_units
+    UPDATE_RATIOS = "update ratios", update_ratios
+    GRADIENT_CHECK = "gradient check", gradient_check
+
+    def __init__(self, words: str, draw: Callable[[Figure, Evidence], str]) -> None:
+        self.words, self.draw = words, draw

@@ -8,20 +8,19 @@ from typing import Any
 import numpy as np
 
 from course_lib import data, ui
-from course_lib.analysis.diagnosis import CAUSES
+from course_lib.analysis.diagnosis import causes
 from course_lib.checks import Array
-from course_lib.lessons.clinic import balance, charts, recipes
-from course_lib.lessons.clinic.cases import CURES, RATE, Case
-from course_lib.lessons.clinic.evidence import SIGNS
-from course_lib.lessons.clinic.names import Fault, Treatment
+from course_lib.lessons.clinic import balance, recipes
+from course_lib.lessons.clinic.cases import Case
+from course_lib.lessons.clinic.faults import SIGNS, Fault, Treatment
 from course_lib.ui import Verdict
 from course_lib.ui.exercises.behaviour import BrokenPromise
 from course_lib.ui.exercises.feedback import look_up, not_one_of
 from course_lib.ui.exercises.limits import POSITIVE
 from course_lib.ui.exercises.listing import as_typed
 
-FAULT_NAMES = [fault.value for fault in SIGNS]
-TREATMENT_NAMES = [treatment.value for treatment in Treatment]
+FAULTS = {fault.words: fault for fault in Fault}
+TREATMENTS = {treatment.words: treatment for treatment in Treatment}
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,37 +49,35 @@ class Scripted(ui.TargetExercise):
 
 def diagnosis_of(case: Case) -> ui.TargetExercise:
     """Name the fault of `case`."""
-    fault = case.secret.fault
-    telling = SIGNS[fault]
-    told = f"In case {case.number}, the evidence that tells is `{telling.evidence}`. "
-    told += telling.sentence
+    fault, chart = case.secret.fault, case.secret.fault.chart.words
+    told = f"In case {case.number}, the evidence that tells is `{chart}`. {SIGNS[fault]}"
 
     def judge(answer: Any, seed: int) -> Verdict:
-        name = look_up(answer, FAULT_NAMES)
-        if name is None:
-            return not_one_of(answer, FAULT_NAMES)
-        guess = Fault(name)
+        if (words := look_up(answer, FAULTS)) is None:
+            return not_one_of(answer, FAULTS)
+        guess = FAULTS[words]
         if guess == fault == Fault.HEALTHY:
             return Verdict("passed", f"{told} Knowing when to leave a run alone is a skill too.")
         if guess == fault:
-            about = CAUSES[fault]
+            about = causes.Fault[fault.name].value
             return Referral("passed", f"{told} In general: {about.advice}", lesson=about.lesson)
-        advice = f"That does not fit this case. {SIGNS[guess].sentence}"
-        if (guess, fault) == (Fault.RATE_TOO_HIGH, Fault.NO_DECAY):
+        advice = f"That does not fit this case. If it did, `{guess.chart.words}` would say: "
+        advice += f"“{SIGNS[guess]}”"
+        if (guess, fault) == (Fault.HIGH_RATE, Fault.NO_DECAY):
             advice += (
                 " This run's first steps are sound, so its rate suits the start. Ask what should "
                 "have happened to the rate by the end."
             )
         elif guess != Fault.HEALTHY:
             advice += " If you do see that, ask whether another fault could have caused it."
-        return Verdict("wrong", advice, mistake=f"case {case.number} is not '{guess}'")
+        return Verdict("wrong", advice, mistake=f"case {case.number} is not '{words}'")
 
     return Scripted(
-        reference=fault.value,
+        reference=fault.words,
         judge=judge,
-        hints=[f"Look closely at `{telling.evidence}`."],
+        hints=[f"Look closely at `{chart}`."],
         lesson=told,
-        code=f"finding = dict(case={case.number}, fault={fault.value!r})",
+        code=f"finding = dict(case={case.number}, fault={fault.words!r})",
     )
 
 
@@ -93,29 +90,22 @@ CURE_HINTS = [
 
 def cure_of(case: Case) -> ui.TargetExercise:
     """Cure `case` with one change."""
-    secret = case.secret
-    treatment, factor = str(CURES[secret.fault]), 1.0
-    if CURES[secret.fault] == RATE:
-        treatment = Treatment.NOTHING.value
-        factor = float(f"{secret.twin.lr / secret.setup.lr:.1g}")
+    fault = case.secret.fault
+    treatment = (fault.cure or Treatment.NOTHING).words
+    factor = float(f"{case.secret.twin.lr / case.secret.sick.lr:.1g}")
 
     def judge(answer: dict[str, Any], seed: int) -> Verdict:
-        chosen, rate_times = answer["treatment"], answer["rate_times"]
-        treatments = []
-        for word in chosen if isinstance(chosen, list | tuple | set) else [chosen]:
-            name = look_up(word, TREATMENT_NAMES)
-            if name is None:
-                return not_one_of(word, TREATMENT_NAMES)
-            treatments.append(Treatment(name))
-        run = case.treated(treatments, rate_times).run(case.source)
+        chosen, rate_times, treatments = answer["treatment"], answer["rate_times"], []
+        for typed in chosen if isinstance(chosen, list | tuple | set) else [chosen]:
+            if (words := look_up(typed, TREATMENTS)) is None:
+                return not_one_of(typed, TREATMENTS)
+            treatments.append(TREATMENTS[words])
+        run = case.treated(treatments, rate_times).run
         verdict = case.outcome(treatments, rate_times, run)
-        message = (
-            f"Case {case.number}. {charts.ending(run)} The target is {case.target:.1%}. "
-            f"{verdict.message}"
-        )
-        if verdict.passed and secret.fault != Fault.HEALTHY:
-            message += f" The fault was '{secret.fault}'."
-            return Referral("passed", message, lesson=CAUSES[secret.fault].lesson)
+        message = f"Case {case.number}. {case.ending(run)} {verdict.message}"
+        if verdict.passed and fault != Fault.HEALTHY:
+            message += f" The fault was '{fault.words}'."
+            return Referral("passed", message, lesson=causes.Fault[fault.name].value.lesson)
         return replace(verdict, message=message)
 
     return Scripted(
@@ -123,18 +113,16 @@ def cure_of(case: Case) -> ui.TargetExercise:
         judge=judge,
         limits={"rate_times": POSITIVE},
         hints=CURE_HINTS,
-        lesson=f"The diagnosis is '{secret.fault}'.",
+        lesson=f"The diagnosis is '{fault.words}'.",
         code=f"prescription = dict(case={case.number}, {treatment=}, rate_times={factor:g})",
     )
 
 
-@lru_cache(maxsize=1)
-def bundled_case(number: int) -> Case:
-    return Case(number, data.fashion_mnist(size=14))
+bundled_case = lru_cache(maxsize=1)(Case)
 
 
 def patient_in(answer: dict[str, Any]) -> Case:
-    """The case that an answer is about. A bare number means that case on the bundled pictures."""
+    """The case that an answer is about. A bare number means that case of the lesson's recipe."""
     case = answer["case"]
     if isinstance(case, Case):
         return case
@@ -144,9 +132,9 @@ def patient_in(answer: dict[str, Any]) -> Case:
 
 
 # These answers name their own case, so that one exercise can mark every learner's patient.
-FIRST, FIRST_FAULT = 20, Fault.WEIGHTS_TOO_SMALL
+FIRST, FIRST_FAULT = 20, Fault.SMALL_WEIGHTS
 diagnosis = ui.TargetExercise(
-    reference={"case": FIRST, "fault": FIRST_FAULT.value},
+    reference={"case": FIRST, "fault": FIRST_FAULT.words},
     variable="finding",
     judge=lambda answer, seed: diagnosis_of(patient_in(answer)).check(answer["fault"]),
     hints=[
@@ -156,7 +144,7 @@ diagnosis = ui.TargetExercise(
     lesson=f"That is case {FIRST}. For another, use `exercises.diagnosis_of(patient).solution()`.",
 )
 cure = ui.TargetExercise(
-    reference={"case": FIRST, "treatment": str(CURES[FIRST_FAULT]), "rate_times": 1},
+    reference={"case": FIRST, "treatment": Treatment.FRESH_WEIGHTS.words, "rate_times": 1},
     variable="prescription",
     judge=lambda answer, seed: cure_of(patient_in(answer)).check(
         {key: answer[key] for key in ("treatment", "rate_times")}

@@ -1,99 +1,74 @@
-"""A training set-up, and the faults that can be planted in it."""
-
-from __future__ import annotations
+"""The faults and the treatments. Code names a member, and learners read and type its `words`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from enum import Enum
 
-import numpy as np
-
-from course_lib import Run, data, finish, nn, optim, train_steps
-from course_lib.checks import Array
-from course_lib.lessons.clinic.names import Fault
-from course_lib.nn.kernel import Kernel, Output
-from course_lib.training import Steps
+from course_lib import nn, optim
+from course_lib.lessons.clinic.charts import Chart
+from course_lib.lessons.clinic.patients import Patient
 
 
-@dataclass(frozen=True)
-class Setup:
-    """Everything that decides a run, apart from the data set. The defaults are healthy."""
+class Treatment(Enum):
+    NOTHING = "nothing", lambda p: p
+    COSINE_DECAY = "cosine decay", lambda p: p.but(schedule=optim.Cosine)
+    FRESH_WEIGHTS = "fresh He weights", lambda p: p.but(weight_scale=1.0)
+    ZERO_BIASES = "zero biases", lambda p: p.but(bias=0.0)
+    RELU_UNITS = "ReLU units", lambda p: p.but(activation=nn.relu)
+    STANDARDISE = "standardise", lambda p: p.but(input_scale=None)
+    NO_PENALTY = "no penalty", lambda p: p.but(l2=0.0)
+    WIDER_LAYERS = "wider layers", lambda p: p.but(hidden=[n + 64 for n in p.recipe.hidden])
+    MORE_DATA = "more data", lambda p: p.but(train_size=len(p.recipe.data.train) + 5000)
+    RELOAD_LABELS = "reload labels", lambda p: p.but(shuffled_labels=False)
+    LIBRARY_BACKWARD = "library's backward", lambda p: p.but(broken_backward=None)
 
-    hidden: tuple[int, ...] = (64, 64)
-    activation: Kernel = nn.relu
-    weight_scale: float = 1.0  # relative to He's
-    bias: float = 0.0
-    broken_backward: str | None = None
-    rule: Callable[..., optim.Optimizer] = optim.Momentum
-    lr: float = 0.03
-    decay: bool = True
-    l2: float = 0.0
-    keep_prob: float = 1.0
-    batchnorm: bool = False
-    examples: int = 4000
-    input_scale: float = 1.0
-    input_offset: float = 0.0
-    shuffled_labels: bool = False
-    batch_size: int = 64
-    steps: int = 400
-    seed: int = 0
-
-    def dataset(self, source: data.Dataset) -> data.Dataset:
-        dataset = source.subset(train=min(self.examples, len(source.train)), val=1000)
-        if (self.input_scale, self.input_offset) != (1, 0):
-            dataset = dataset.map(lambda X: (X + self.input_offset) * self.input_scale)
-        if self.shuffled_labels:
-            dataset = data.shuffle_labels(dataset, self.seed)
-        return dataset
-
-    def net(self, dataset: data.Dataset) -> nn.Network:
-        activation = self.activation
-        if self.broken_backward:
-            activation = Sabotaged(activation, self.broken_backward)
-        sizes = [dataset.features, *self.hidden, len(dataset.classes)]
-        net = nn.mlp(sizes, activation, self.batchnorm, self.keep_prob, self.seed, l2=self.l2)
-        for W in net.weights.values():
-            W *= self.weight_scale
-        for number in range(1, len(self.hidden) + 1):
-            net.tensors[f"linear{number}.b"] += self.bias
-        return net
-
-    def optimizer(self) -> optim.Optimizer:
-        rule = self.rule(lr=self.lr)
-        return optim.Scheduled(rule, lr=optim.Cosine(self.lr, self.steps)) if self.decay else rule
-
-    def updates(self, source: data.Dataset) -> Steps:
-        dataset = self.dataset(source)
-        return train_steps(
-            self.net(dataset),
-            dataset,
-            self.optimizer(),
-            steps=self.steps,
-            batch_size=self.batch_size,
-            eval_every=self.steps // 16,
-            seed=self.seed,
-        )
-
-    def run(self, source: data.Dataset) -> Run:
-        return finish(self.updates(source))
+    def __init__(self, words: str, apply: Callable[[Patient], Patient]) -> None:
+        self.words, self.apply = words, apply
 
 
-@dataclass(frozen=True)
-class Sabotaged:
-    """An activation whose forward pass is right and whose backward pass is not."""
-
-    activation: Kernel
-    bug: str
-
-    def __call__(self, x: Array) -> Output:
-        y, backward = self.activation(x)
-        bugs = {
-            "sign": lambda dy: -backward(dy),
-            "mask reversed": lambda dy: dy - backward(dy),
-            "upstream ignored": lambda dy: backward(np.full_like(dy, 1 / dy.size)),
-        }
-        return y, bugs[self.bug]
+RATE = None  # the one cure that is no treatment: another learning rate
 
 
+class Fault(Enum):
+    """Each has the id that `diagnose` uses, the chart that tells, and its cure."""
+
+    # Case numbers depend on this order.
+    HIGH_RATE = "rate too high", Chart.LOSS_CURVES, RATE
+    LOW_RATE = "rate too low", Chart.UPDATE_RATIOS, RATE
+    NO_DECAY = "no decay", Chart.UPDATE_RATIOS, Treatment.COSINE_DECAY
+    ZERO_WEIGHTS = "weights zero", Chart.HISTOGRAMS, Treatment.FRESH_WEIGHTS
+    SMALL_WEIGHTS = "weights too small", Chart.HISTOGRAMS, Treatment.FRESH_WEIGHTS
+    LARGE_WEIGHTS = "weights too large", Chart.HISTOGRAMS, Treatment.FRESH_WEIGHTS
+    DEAD_UNITS = "dead ReLUs", Chart.DEAD_UNITS, Treatment.ZERO_BIASES
+    SATURATION = "saturating sigmoids", Chart.HISTOGRAMS, Treatment.RELU_UNITS
+    UNSCALED_INPUTS = "unscaled inputs", Chart.DATA, Treatment.STANDARDISE
+    STRONG_PENALTY = "too much regularisation", Chart.FIRST_LOSS, Treatment.NO_PENALTY
+    SMALL_MODEL = "model too small", Chart.DEAD_UNITS, Treatment.WIDER_LAYERS
+    OVERFITTING = "overfitting", Chart.LOSS_CURVES, Treatment.MORE_DATA
+    OUT_OF_STEP = "labels out of step", Chart.DATA, Treatment.RELOAD_LABELS
+    WRONG_BACKWARD = "wrong backward pass", Chart.GRADIENT_CHECK, Treatment.LIBRARY_BACKWARD
+    HEALTHY = "healthy", Chart.LOSS_CURVES, Treatment.NOTHING
+
+    def __init__(self, words: str, chart: Chart, cure: Treatment | None) -> None:
+        self.words, self.chart, self.cure = words, chart, cure
+
+
+SIGNS = {  # what each fault's chart shows
+    Fault.HIGH_RATE: "The start is sound, and then the loss leaps or blows up in a few steps.",
+    Fault.LOW_RATE: "The hidden layers are far below 1e-3 from the start, in a sound net.",
+    Fault.NO_DECAY: "The ratios stay high to the last step.",
+    Fault.ZERO_WEIGHTS: "Every unit's input is exactly 0.",
+    Fault.SMALL_WEIGHTS: "The inputs are centred on 0, and their spread shrinks at each layer.",
+    Fault.LARGE_WEIGHTS: "The spread grows at every layer.",
+    Fault.DEAD_UNITS: "Wide layers are dead before the first step.",
+    Fault.SATURATION: "Outputs lie around 0.5, and the gradient fades on its way back.",
+    Fault.UNSCALED_INPUTS: "The inputs' mean and spread are far from 0 and 1.",
+    Fault.STRONG_PENALTY: "The penalty is many times the cross-entropy.",
+    Fault.SMALL_MODEL: "The layers have only one or two units, dead or alive.",
+    Fault.OVERFITTING: "Training accuracy is at 100%, far above validation.",
+    Fault.OUT_OF_STEP: "The pictures do not match their labels.",
+    Fault.WRONG_BACKWARD: "The verdict is 'bug'.",
+    Fault.HEALTHY: "Both accuracies are near 80% or above, with no wide gap.",
+}
 BUGS = "sign", "mask reversed", "upstream ignored"
 
 
@@ -102,55 +77,20 @@ def between(low: float, high: float, severity: float) -> float:
     return low * (high / low) ** severity
 
 
-def deep(setup: Setup, layers: int) -> Setup:
-    return replace(setup, hidden=setup.hidden[:1] * layers)
-
-
-def noisy(setup: Setup, severity: float) -> Setup:
-    """Small batches at a brisk rate: fine, as long as the rate comes down in the end."""
-    return replace(setup, batch_size=round(between(12, 8, severity)), steps=setup.steps * 5 // 2)
-
-
-def unchanged(setup: Setup, severity: float) -> Setup:
-    return setup
-
-
-@dataclass(frozen=True)
-class Planting:
-    """`host` makes a healthy set-up in which the fault can bite, and `plant` puts it in.
-
-    Both take a severity from 0 to 1.
-    """
-
-    plant: Callable[[Setup, float], Setup]
-    host: Callable[[Setup, float], Setup] = unchanged
-
-
-FAULTS = {
-    Fault.RATE_TOO_HIGH: Planting(lambda s, k: replace(s, lr=s.lr * between(40, 300, k))),
-    Fault.RATE_TOO_LOW: Planting(lambda s, k: replace(s, lr=s.lr / between(60, 1000, k))),
-    Fault.NO_DECAY: Planting(lambda s, k: replace(s, decay=False), noisy),
-    Fault.WEIGHTS_ZERO: Planting(lambda s, k: replace(s, weight_scale=0)),
-    Fault.WEIGHTS_TOO_SMALL: Planting(
-        lambda s, k: replace(s, weight_scale=between(0.1, 0.01, k)), lambda s, k: deep(s, 4)
-    ),
-    Fault.WEIGHTS_TOO_LARGE: Planting(
-        lambda s, k: replace(s, weight_scale=between(5, 20, k)), lambda s, k: deep(s, 4)
-    ),
-    Fault.DEAD_RELUS: Planting(lambda s, k: replace(s, bias=-between(6, 12, k))),
-    Fault.SATURATING_SIGMOIDS: Planting(
-        lambda s, k: replace(s, activation=nn.sigmoid), lambda s, k: deep(s, 5)
-    ),
-    Fault.UNSCALED_INPUTS: Planting(
-        lambda s, k: replace(s, input_scale=between(20, 100, k), input_offset=1.0)
-    ),
-    Fault.TOO_MUCH_REGULARISATION: Planting(lambda s, k: replace(s, l2=between(0.15, 1, k))),
-    Fault.MODEL_TOO_SMALL: Planting(
-        lambda s, k: replace(s, hidden=(1 + round(1 - k),) * len(s.hidden))
-    ),
-    Fault.OVERFITTING: Planting(lambda s, k: replace(s, examples=round(between(200, 60, k)))),
-    Fault.LABELS_OUT_OF_STEP: Planting(lambda s, k: replace(s, shuffled_labels=True)),
-    Fault.WRONG_BACKWARD_PASS: Planting(
-        lambda s, k: replace(s, broken_backward=BUGS[int(k * 2.999)])
-    ),
+PLANT: dict[Fault, Callable[[Patient, float], Patient]] = {  # at a severity k, from 0 to 1
+    Fault.HIGH_RATE: lambda p, k: p.but(lr=p.lr * between(40, 300, k)),
+    Fault.LOW_RATE: lambda p, k: p.but(lr=p.lr / between(60, 1000, k)),
+    Fault.NO_DECAY: lambda p, k: p.but(schedule=None),
+    Fault.ZERO_WEIGHTS: lambda p, k: p.but(weight_scale=0),
+    Fault.SMALL_WEIGHTS: lambda p, k: p.but(weight_scale=between(0.1, 0.01, k)),
+    Fault.LARGE_WEIGHTS: lambda p, k: p.but(weight_scale=between(5, 20, k)),
+    Fault.DEAD_UNITS: lambda p, k: p.but(bias=-between(6, 12, k)),
+    Fault.SATURATION: lambda p, k: p.but(activation=nn.sigmoid),
+    Fault.UNSCALED_INPUTS: lambda p, k: p.but(input_scale=between(20, 100, k)),
+    Fault.STRONG_PENALTY: lambda p, k: p.but(l2=between(0.15, 1, k)),
+    Fault.SMALL_MODEL: lambda p, k: p.but(width=1 + round(1 - k)),
+    Fault.OVERFITTING: lambda p, k: p.but(train_size=round(between(200, 60, k))),
+    Fault.OUT_OF_STEP: lambda p, k: p.but(shuffled_labels=True),
+    Fault.WRONG_BACKWARD: lambda p, k: p.but(broken_backward=BUGS[int(k * 2.999)]),
+    Fault.HEALTHY: lambda p, k: p,
 }
