@@ -1,5 +1,6 @@
 """The lesson's exercises."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -86,16 +87,15 @@ def inverse_trial(lr: float, final: float, seed: int) -> Run:
 
 def mean_rate(run: Run) -> float:
     assert isinstance(run.optimizer, optim.Scheduled)
-    return float(np.mean([run.optimizer.schedules["lr"](t) for t in range(run.total_steps)]))
+    return math.fsum(map(run.optimizer.schedules["lr"], range(run.total_steps))) / run.total_steps
 
 
 def inverse_advice(attempt: ui.Attempt) -> ui.Advice:
     run, lr, last_rate = attempt.result, attempt["lr"], attempt["lr"] * attempt["final"]
     is_slow = mean_rate(run) < ENOUGH_MEAN_RATE
-    higher_peak = [Move("raise", "lr")] if lr < LOW_PEAK else []
     if is_slow and last_rate < 0.02:
         why = "That is too low to travel far enough."
-        return "too little distance", why, *(higher_peak or [Move("raise", "final")])
+        return "too little distance", why, Move("raise", "lr" if lr < LOW_PEAK else "final")
     if lr > HIGH_PEAK or run.train_loss > 1:
         why = "That is distance enough, but steps as long as its first can damage the network."
         return "the peak is too high", why, Move("lower", "lr")
@@ -103,7 +103,9 @@ def inverse_advice(attempt: ui.Attempt) -> ui.Advice:
     why = f"A hundred more steps at a tenth of its last rate take that to {settled:.3f}."
     if settled > TARGET_LOSS and is_slow:
         return "too little distance", why, Move("raise", "lr")
-    return "still bouncing", why, Move("lower", "final"), *higher_peak
+    if lr < LOW_PEAK:
+        return "still bouncing", why, Move("lower", "final"), Move("raise", "lr")
+    return "still bouncing", why, Move("lower", "final")
 
 
 rescue = ui.TuningExercise(

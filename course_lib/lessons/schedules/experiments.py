@@ -97,7 +97,7 @@ def ravine_path(recipe: Recipe, schedule: Schedule) -> landscapes.Path:
 
 def warmed_up(recipe: Recipe, warmup: int) -> Recipe:
     """The recipe with a warm-up, after which its own schedule has the steps that are left."""
-    then = recipe.schedule or (lambda lr, steps: lr)
+    then = recipe.schedule or (lambda lr, steps: lambda t: lr)
     return recipe.but(schedule=lambda lr, steps: optim.WarmUp(then(lr, steps - warmup), warmup))
 
 
