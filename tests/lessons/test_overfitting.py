@@ -203,6 +203,12 @@ def test_the_network_menu_offers_only_what_suits_the_recipe(fashion14):
         labs.augmentation_lab(recipe.but(network=nn.cnn))
 
 
+@pytest.mark.parametrize("every, most", [(10, 100), (50, 20), (None, 62), (1000, 2)])
+def test_patience_reaches_to_the_number_of_measurements(fashion14, every, most):
+    lab = labs.stopping_lab(recipes.stopping(fashion14).but(eval_every=every))
+    assert lab.controls["patience"].values[-1] == most == 2 * lab.values["patience"]
+
+
 def test_coarse_takes_odd_sizes_and_an_empty_split():
     split = data.Split(np.arange(15.0)[None], np.zeros(1, int))
     odd = data.Dataset(split, split, split, ("a",), (3, 5)).without_test()

@@ -1,5 +1,6 @@
 """The lesson's labs and pictures."""
 
+import math
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -14,6 +15,7 @@ from course_lib.data.augment import Augmentation
 from course_lib.data.images import shape_of
 from course_lib.lessons.overfitting import experiments, recipes
 from course_lib.training import early_stopping, side_by_side
+from course_lib.training.batching import batches_per_epoch
 from course_lib.training.recipe import takes
 from course_lib.ui import plots, theme
 from course_lib.ui.labs.canvas import Update
@@ -161,6 +163,9 @@ def preview(dataset: data.Dataset) -> Array:
 def stopping_lab(recipe: Recipe | data.Dataset) -> ui.Lab:
     """Where early stopping ends a run, and which weights it goes back to."""
     recipe = ui.lab_recipe(recipe, recipes.stopping)
+    every = recipe.eval_every or batches_per_epoch(len(recipe.data.train), recipe.batch_size)
+    looks = max(recipe.steps // every, 2)
+    waits = [math.ceil(looks * percent / 100) for percent in (1, 2, 3, 5, 10, 20, 50, 100)]
 
     def picture(figure: Figure) -> Update:
         loss_ax, score_ax = figure.subplots(1, 2)
@@ -193,7 +198,7 @@ def stopping_lab(recipe: Recipe | data.Dataset) -> ui.Lab:
         "Early stopping",
         recipe,
         {
-            "patience": ui.Slider("patience", [1, 2, 3, 5, 10, 20, 50, 100], 50),
+            "patience": ui.Slider("patience", waits, math.ceil(looks / 2)),
             "wrong_labels": ui.Slider("wrong labels", [0, 0.1, 0.2, 0.3, 0.4], 0.3),
         },
         picture,
