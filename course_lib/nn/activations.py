@@ -56,7 +56,7 @@ def leaky_relu(x: Array, *, slope: float = 0.01) -> Output:
 def elu(x: Array, *, alpha: float = 1.0) -> Output:
     """y = x where x > 0, and alpha (exp(x) - 1) elsewhere."""
     require_range("alpha", alpha, 0)
-    left, alpha = np.minimum(x, 0), float(alpha)
+    left = np.minimum(x, 0)
     y = np.maximum(x, 0) + alpha * np.expm1(left)
 
     def backward(dy: Array) -> Array:

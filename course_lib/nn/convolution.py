@@ -23,7 +23,8 @@ def conv2d(x: Array, W: Array, b: Array, *, need_dx: bool = True) -> Output:
     y += b
 
     def backward(dy: Array) -> tuple[Array | None, Array, Array]:
-        turned = W[::-1, ::-1].swapaxes(2, 3)  # half a circle, and from outputs to inputs
+        # dx is a convolution too: of dy, with the filters turned half a circle.
+        turned = W[::-1, ::-1].swapaxes(2, 3)
         dx = Patches(dy, k).times(turned) if need_dx else None
         return dx, patches.transposed_times(dy), dy.sum(axis=(1, 2)).sum(axis=0)
 

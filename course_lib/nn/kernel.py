@@ -19,6 +19,9 @@ def kernel(formula: Kernel) -> Kernel:
 
     @wraps(formula)
     def forward(*arrays: Array, **settings: Any) -> Output:
+        for name, value in settings.items():
+            if isinstance(value, np.floating):  # a NumPy float64 would turn float32 into float64
+                settings[name] = float(value)
         y, backward = formula(*as_floats(arrays), **settings)
 
         def checked_backward(dy: Array) -> Any:

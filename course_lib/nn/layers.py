@@ -85,6 +85,16 @@ def outline(layers: Sequence[Layer], within: str = "") -> Iterator[str]:
         yield from outline(layer.parts, f"{within}{layer.name}/")
 
 
+def ask_for_dx(layers: Sequence[Layer]) -> None:
+    """A layer that was first in another network skips its dx. After parameters, it may not."""
+    follows_parameters = False
+    for layer in (layer for layer in walk(layers) if not layer.parts):
+        kernel = getattr(layer, "kernel", None)
+        if follows_parameters and isinstance(kernel, partial) and "need_dx" in kernel.keywords:
+            layer.kernel = partial(kernel, need_dx=True)
+        follows_parameters |= bool(layer.initial)
+
+
 def require_layers(layers: Sequence[Layer]) -> None:
     for layer in layers:
         if not isinstance(layer, Layer):

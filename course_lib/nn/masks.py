@@ -16,7 +16,7 @@ def dropout(
     x: Array, *, keep_prob: float, rng: np.random.Generator, training: bool = True
 ) -> Output:
     """Inverted dropout: survivors grow by 1 / keep_prob. Evaluation does nothing."""
-    keep_prob = checked(keep_prob)
+    require_probability(keep_prob)
     mask = random_mask(x, keep_prob, rng) / keep_prob if training else 1
 
     def backward(dy: Array) -> Array:
@@ -30,7 +30,7 @@ def plain_dropout(
     x: Array, *, keep_prob: float, rng: np.random.Generator, training: bool = True
 ) -> Output:
     """The original form: survivors are unchanged, and evaluation scales down."""
-    keep_prob = checked(keep_prob)
+    require_probability(keep_prob)
     mask = random_mask(x, keep_prob, rng) if training else keep_prob
 
     def backward(dy: Array) -> Array:
@@ -44,13 +44,12 @@ def random_mask(x: Array, keep_prob: float, rng: np.random.Generator) -> Array:
     return (rng.random(x.shape, np.float32) < keep_prob).astype(x.dtype)
 
 
-def checked(keep_prob: float) -> float:
+def require_probability(keep_prob: float) -> None:
     if not 0 < keep_prob <= 1:
         raise ValueError(
             "keep_prob is the chance of keeping a unit, so it must be above 0 and at most 1, "
             f"but it is {keep_prob}"
         )
-    return float(keep_prob)
 
 
 class Dropout(Layer):
@@ -60,7 +59,8 @@ class Dropout(Layer):
         self, name: str, keep_prob: float, rng: np.random.Generator, kernel: Kernel = dropout
     ) -> None:
         super().__init__(name, kernel)
-        self.keep_prob, self.rng = checked(keep_prob), rng
+        require_probability(keep_prob)
+        self.keep_prob, self.rng = float(keep_prob), rng
 
     def forward(self, x: Array, params: Sequence[Array], training: bool) -> Output:
         return self.kernel(x, keep_prob=self.keep_prob, rng=self.rng, training=training)

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from course_lib.checks import Array, as_float, require_finite, require_range
 from course_lib.nn import losses, saving
 from course_lib.nn.kernel import Output
-from course_lib.nn.layers import Layer, outline, require_layers, walk
+from course_lib.nn.layers import Layer, ask_for_dx, outline, require_layers, walk
 from course_lib.nn.loss_inputs import Loss, unbound
 from course_lib.nn.model import Model
 from course_lib.nn.nesting import chain
@@ -44,6 +44,7 @@ class Network(Model):
         if not callable(loss):
             raise TypeError(f"loss must be a function such as nn.squared_error, but it is {loss!r}")
         require_layers(layers)
+        ask_for_dx(layers)
         self.layers, self.l2, self.loss_function = list(layers), l2, loss
         self.task = getattr(unbound(loss), "task", None)
         initial = [value for layer in layers for value in layer.initial.values()]

@@ -80,6 +80,12 @@ def test_grouping_layers_changes_nothing():
         assert_array_equal(ours, theirs)
 
 
+def test_a_ready_made_network_can_follow_other_layers():
+    tokens = nn.Layer("tokens", embedding, table=np.eye(7, 2))
+    net = nn.Network([tokens, nn.Sequential("body", nn.mlp([6, 4, 2], nn.tanh).layers)])
+    assert gradcheck_network(net, np.arange(12).reshape(4, 3) % 7, [0, 1, 1, 0])
+
+
 def test_a_fault_is_named_by_its_innermost_layer():
     bad = nn.Layer("bad", lambda x: (x, lambda dy: dy[:1]))
     net = nn.Network([dense("a", 2, 2), nn.Residual("block", [dense("b", 2, 2), bad])])

@@ -56,6 +56,6 @@ def test_has_the_parts_of_a_lesson(source):
         assert part in text
     tags = Counter(tag for cell in read_source(source).cells for tag in tags_of(cell))
     assert tags >= Counter({"predict": 3, "exercise": 3, "lab": 2, "try": 2})
-    assert "ui.Lab(" in text
+    assert "ui.Lab(" in text or "ui.RecipeLab(" in text
     for link in re.findall(r"\]\((?!https:)([^)#]+\.\w+)", text):
         assert (NOTEBOOKS / link).exists()

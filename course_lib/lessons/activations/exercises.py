@@ -12,10 +12,10 @@ from course_lib.lessons.activations import experiments, mistakes, recipes, signs
 from course_lib.lessons.activations.experiments import CLASSICS, Lane
 from course_lib.nn.kernel import Kernel, Output
 from course_lib.ui import Move
-from course_lib.ui.exercises.behaviour import Case, forward_pass
+from course_lib.ui.exercises.behaviour import Inputs, forward_pass
 
 
-def cases(rng: np.random.Generator) -> list[Case]:
+def cases(rng: np.random.Generator) -> list[Inputs]:
     return [
         {"x": np.array([-2.0, 3.0]), "dy": np.array([10.0, 10.0])},
         {"x": np.array([-2.0, -0.5, 0.5, 3.0]), "dy": np.array([1.0, -2.0, -3.0, 4.0])},

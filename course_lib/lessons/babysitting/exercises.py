@@ -10,7 +10,7 @@ from course_lib import nn, ui
 from course_lib.checks import Array
 from course_lib.lessons.babysitting import mistakes, recipes, signs
 from course_lib.ui import Move
-from course_lib.ui.exercises.behaviour import Case
+from course_lib.ui.exercises.behaviour import Inputs
 
 
 def cross_entropy(probs: Array, labels: Array) -> float:
@@ -18,7 +18,7 @@ def cross_entropy(probs: Array, labels: Array) -> float:
     return -np.log(right_class).mean()
 
 
-def loss_cases(rng: np.random.Generator) -> list[Case]:
+def loss_cases(rng: np.random.Generator) -> list[Inputs]:
     return [
         {"probs": np.array([[0.8, 0.2]]), "labels": np.array([1])},
         {"probs": np.array([[0.8, 0.1, 0.1], [0.3, 0.2, 0.5]]), "labels": np.array([0, 2])},
@@ -116,7 +116,7 @@ def watch_rule(rule: Callable[..., Any], losses: list[float]) -> dict[str, Any]:
     return {"stop": answer if answer is ... else bool(answer)}
 
 
-def stop_cases(rng: np.random.Generator) -> list[Case]:
+def stop_cases(rng: np.random.Generator) -> list[Inputs]:
     first = round(rng.uniform(10, 50), 1)
     histories = [
         [2.3],

@@ -7,7 +7,7 @@ from course_lib.checks import Array
 from course_lib.lessons.batchnorm import experiments, mistakes, recipes, signs
 from course_lib.nn.kernel import Output
 from course_lib.ui import Move
-from course_lib.ui.exercises.behaviour import Case
+from course_lib.ui.exercises.behaviour import Inputs
 
 
 def normalise(x: Array, gamma: Array, beta: Array) -> Array:
@@ -15,7 +15,7 @@ def normalise(x: Array, gamma: Array, beta: Array) -> Array:
     return gamma * x_hat + beta
 
 
-def forward_cases(rng: np.random.Generator) -> list[Case]:
+def forward_cases(rng: np.random.Generator) -> list[Inputs]:
     pair = {"gamma": np.array([2.0, 3.0]), "beta": np.array([1.0, -1.0])}
     return [
         {"x": np.array([[1.0], [5.0]]), "gamma": np.ones(1), "beta": np.zeros(1)},
@@ -51,7 +51,7 @@ def my_batchnorm(x: Array, gamma: Array, beta: Array) -> Output:
     return gamma * x_hat + beta, backward
 
 
-def backward_cases(rng: np.random.Generator) -> list[Case]:
+def backward_cases(rng: np.random.Generator) -> list[Inputs]:
     small = {"x": np.array([[0.0], [1.0], [5.0]]), "gamma": np.array([2.0]), "beta": np.ones(1)}
     return [
         {**small, "dy": np.array([[1.0], [0.0], [0.0]])},

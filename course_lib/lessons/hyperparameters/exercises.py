@@ -14,7 +14,7 @@ from course_lib.lessons.hyperparameters import experiments, mistakes, recipes, s
 from course_lib.lessons.hyperparameters.experiments import Range, log_uniform
 from course_lib.lessons.hyperparameters.mistakes import TestScore
 from course_lib.ui import Move, Verdict
-from course_lib.ui.exercises.behaviour import Case
+from course_lib.ui.exercises.behaviour import Inputs
 from course_lib.ui.exercises.limits import POSITIVE
 
 
@@ -68,7 +68,7 @@ def edge(best: float, low: float, high: float) -> int:
     return 1 if position > 0.9 else 0
 
 
-def edge_cases(rng: np.random.Generator) -> list[Case]:
+def edge_cases(rng: np.random.Generator) -> list[Inputs]:
     """Winners on both sides of each edge's border, but never on it."""
     winners = {
         (1e-5, 1.0): (0.003, 0.95, 2e-5, 0.35, 0.28, 2.8e-5, 3.5e-5, 1e-5, 1.0),
@@ -187,7 +187,7 @@ def watch_report(function: Callable[..., Any], val_scores: Array, on_test: Array
     return {**seen, "more than one trial is tested": len(tested) > 1}
 
 
-def report_cases(rng: np.random.Generator) -> list[Case]:
+def report_cases(rng: np.random.Generator) -> list[Inputs]:
     searches: list[Any] = [
         ([0.84, 0.81], [0.80, 0.82]),
         ([np.nan, 0.7, 0.85], [0.1, 0.69, 0.83]),

@@ -11,7 +11,7 @@ from course_lib.analysis import landscapes
 from course_lib.checks import Array
 from course_lib.lessons.optimizers import adaptive_mistakes, experiments, mistakes, signs
 from course_lib.ui import Move
-from course_lib.ui.exercises.behaviour import Case
+from course_lib.ui.exercises.behaviour import Inputs
 
 UNUSUAL_RMSPROP = {"lr": 0.3, "decay": 0.7, "eps": 1e-8}
 USUAL_ADAM = {"lr": 0.1, "beta1": 0.9, "beta2": 0.999, "eps": 1e-8}
@@ -53,7 +53,7 @@ def take_step(optimizer: Any, x: Array, grad: Array) -> None:
 def cases_for(rng: np.random.Generator, usual: dict[str, float], other: dict[str, float]) -> list:
     """From one parameter and one step up to a matrix, with zero and changing gradients."""
 
-    def case(settings: dict[str, float], gradients: Any) -> Case:
+    def case(settings: dict[str, float], gradients: Any) -> Inputs:
         gradients = np.array(gradients, float)
         return {"settings": settings, "x": np.zeros(gradients.shape[1:]), "gradients": gradients}
 

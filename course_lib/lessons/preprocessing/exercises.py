@@ -10,7 +10,7 @@ from course_lib.checks import Array
 from course_lib.lessons.preprocessing import experiments, mistakes, signs, split_check
 from course_lib.lessons.preprocessing.experiments import ARRIVED, CLOUD_STEPS, Descent
 from course_lib.ui import Move
-from course_lib.ui.exercises.behaviour import Case
+from course_lib.ui.exercises.behaviour import Inputs
 
 TARGET_STEPS = 25
 NEAR_LIMIT = 0.9  # of the highest rate that does not diverge
@@ -68,7 +68,7 @@ def planted_standardize(X_train: Array, X: Array) -> Array:
     return X
 
 
-def standardize_cases(rng: np.random.Generator) -> list[Case]:
+def standardize_cases(rng: np.random.Generator) -> list[Inputs]:
     """Whole numbers, as the task says: as uint8, and then as floats."""
     pairs = [
         ([[10, 100], [30, 200]], [[0, 250]]),
@@ -127,8 +127,8 @@ def watch_whitening(function: Callable[..., Any], X_train: Array, X: Array) -> d
     }
 
 
-def whitening_cases(rng: np.random.Generator) -> list[Case]:
-    def case(rows: int, features: int) -> Case:
+def whitening_cases(rng: np.random.Generator) -> list[Inputs]:
+    def case(rows: int, features: int) -> Inputs:
         mixed = rng.normal(size=(rows + 5, features)) @ (np.eye(features) + np.tri(features))
         mixed = (mixed + 5 + np.arange(features)).round(1)
         return {"X_train": mixed[:rows], "X": mixed[rows:]}

@@ -152,19 +152,23 @@ STANDARDIZE = [
     ),
 ]
 
-Rule = Callable[[Array, Array, Array], Array]  # of the centred rows, the variances, the directions
+Whitening = Callable[
+    [Array, Array, Array], Array
+]  # of the centred rows, the variances, the directions
 
 
 def turn_and_divide(X: Array, variances: Array, U: Array) -> Array:
     return X @ U / np.sqrt(variances)
 
 
-def whitener(rule: Rule = turn_and_divide, centre: Answer = lambda T, X: T.mean(axis=0)) -> Answer:
+def whitener(
+    rule: Whitening = turn_and_divide, centre: Answer = lambda T, X: T.mean(axis=0)
+) -> Answer:
     """A whitening function that subtracts `centre(T, X)`, and then follows `rule`."""
     return lambda T, X: rule(X - centre(T, X), *np.linalg.eigh(np.cov(T, rowvar=False)))
 
 
-def however_centred(*rules: Rule) -> list[Answer]:
+def however_centred(*rules: Whitening) -> list[Answer]:
     """Each rule, with the right centring and with none."""
     uncentred = [whitener(rule, lambda T, X: np.zeros(1)) for rule in rules]
     return [*map(whitener, rules), *uncentred]

@@ -8,7 +8,7 @@ import numpy as np
 from course_lib import Run, optim, ui
 from course_lib.lessons.schedules import experiments, mistakes, recipes, signs
 from course_lib.ui import Move
-from course_lib.ui.exercises.behaviour import Case
+from course_lib.ui.exercises.behaviour import Inputs
 from course_lib.ui.exercises.limits import UP_TO_ONE
 
 
@@ -17,7 +17,7 @@ def cosine(t: int, peak: float, total: int) -> float:
     return peak * (1 + np.cos(np.pi * progress)) / 2
 
 
-def cosine_cases(rng: np.random.Generator) -> list[Case]:
+def cosine_cases(rng: np.random.Generator) -> list[Inputs]:
     fixed = [(0, 1.0, 100), (50, 1.0, 100), (25, 0.1, 100), (100, 0.1, 100), (150, 0.1, 100)]
     fixed += [(99, 1.0, 100), (101, 1.0, 100), (230, 1.0, 100)]
     drawn = (int(rng.integers(100, 600)), round(rng.uniform(0.01, 0.5), 2), 800)
@@ -48,7 +48,7 @@ def planted_halving(t: int, peak: float, every: int, steps_per_epoch: int) -> fl
     return peak * 0.5 ** (t // every)
 
 
-def halving_cases(rng: np.random.Generator) -> list[Case]:
+def halving_cases(rng: np.random.Generator) -> list[Inputs]:
     fixed = [(t, 0.1, 2, 10) for t in (0, 2, 10, 19, 20, 39, 40, 60)]
     return [
         {"t": t, "peak": peak, "every": every, "steps_per_epoch": per_epoch}

@@ -10,7 +10,7 @@ import numpy as np
 from course_lib.checks import Array
 from course_lib.ui.errors import describe
 
-Case = Mapping[str, Any]
+Inputs = Mapping[str, Any]
 Observer = Callable[..., Mapping[str, Any]]
 Outcome = dict[str, Array] | Exception
 
@@ -69,7 +69,7 @@ def forward_pass(kernel: Callable[..., Any], **arrays: Array) -> tuple[Any, Call
     return seen["y"], seen["backward"]
 
 
-def require_unchanged(before: Case, after: Case) -> None:
+def require_unchanged(before: Inputs, after: Inputs) -> None:
     for name, value in before.items():
         if isinstance(value, np.ndarray) and value.tobytes() != after[name].tobytes():
             raise BrokenPromise(
@@ -78,7 +78,7 @@ def require_unchanged(before: Case, after: Case) -> None:
             )
 
 
-def observe(observer: Observer, code: Any, case: Case) -> Outcome:
+def observe(observer: Observer, code: Any, case: Inputs) -> Outcome:
     """What `code` does on its own copy of `case`: named arrays, or the error that it raises."""
     try:
         seen = observer(code, **copy.deepcopy(dict(case)))
@@ -113,7 +113,7 @@ def close(a: Array, b: Array, tolerance: float) -> bool:
     return bool(np.allclose(a, b, rtol=tolerance, atol=floor, equal_nan=True))
 
 
-def evidence(case: Case, expected: dict[str, Array], actual: Outcome, tolerance: float) -> str:
+def evidence(case: Inputs, expected: dict[str, Array], actual: Outcome, tolerance: float) -> str:
     """The input, and the first thing that came out wrong."""
     lines = [labelled(f"{name} = ", value) for name, value in case.items()]
     if isinstance(actual, BrokenPromise):  # its text is the verdict's message

@@ -16,7 +16,7 @@ from course_lib.training import blas_threads
 from course_lib.ui.errors import describe, last_own_line
 from course_lib.ui.exercises.behaviour import (
     BrokenPromise,
-    Case,
+    Inputs,
     Observer,
     Outcome,
     agree,
@@ -134,7 +134,7 @@ class CodeExercise(Exercise):
     of its own, and yields what is wrong, the most telling first. Signs never decide a pass.
     """
 
-    cases: Callable[[np.random.Generator], Sequence[Case]]
+    cases: Callable[[np.random.Generator], Sequence[Inputs]]
     observer: Observer
     mistakes: Sequence[Mistake] = ()
     signs: Callable[[Any], Signs] = lambda answer: iter(())
