@@ -23,6 +23,8 @@ BACKUPS = "before_update"
 def update_lessons(folder: Path) -> bool:
     """Update every copy, and add the missing lessons. Returns whether all of it could be done."""
     advice = f"Name the folder of your lessons, or make it with: {command('copy', folder)}"
+    if folder.is_file():
+        raise ValueError(f"{folder} is a file. Name its folder: {command('update', folder.parent)}")
     if not folder.is_dir():
         raise ValueError(f"there is no folder {folder}. {advice}")
     if holds_originals(folder):

@@ -17,7 +17,7 @@ Augmentation = Callable[[Array, "np.random.Generator"], Array]
 
 def flip(images: Array, rng: np.random.Generator, vertical: bool = False) -> Array:
     """Mirror about half of the pictures, left to right or top to bottom."""
-    flipped = pictures(images).copy()
+    flipped = checked_batch(images).copy()
     chosen = rng.random(len(images)) < 0.5
     flipped[chosen] = np.flip(flipped[chosen], axis=1 if vertical else 2)
     return flipped
@@ -26,7 +26,7 @@ def flip(images: Array, rng: np.random.Generator, vertical: bool = False) -> Arr
 def shift(images: Array, rng: np.random.Generator, pixels: int = 1) -> Array:
     """Move each picture by up to `pixels` whole pixels, each way."""
     require_count("pixels", pixels, 0)
-    count, height, width = pictures(images).shape[:3]
+    count, height, width = checked_batch(images).shape[:3]
     down, right = rng.integers(-pixels, pixels + 1, (2, count, 1, 1))
     rows = (np.arange(height)[:, None] - down).clip(0, height - 1)
     columns = (np.arange(width) - right).clip(0, width - 1)
@@ -36,7 +36,7 @@ def shift(images: Array, rng: np.random.Generator, pixels: int = 1) -> Array:
 def scale(images: Array, rng: np.random.Generator, most: float = 0.1) -> Array:
     """Zoom each picture about its centre, by a factor within `most` of 1."""
     require_range("most", most, 0, 1)
-    images = as_float(pictures(images))
+    images = as_float(checked_batch(images))
     zoom = rng.uniform(1 - most, 1 + most, (len(images), 1))
     down, across = (zoom_matrices(n, zoom, images.dtype) for n in images.shape[1:3])
     planes = np.moveaxis(images.reshape(*images.shape[:3], -1), 3, 0)
@@ -50,7 +50,7 @@ def zoom_matrices(pixels: int, zoom: Array, dtype: np.dtype) -> Array:
     return (1 - np.abs(sources[..., None] - places)).clip(0)
 
 
-def pictures(images: Array) -> Array:
+def checked_batch(images: Array) -> Array:
     if np.ndim(images) not in (3, 4):
         raise ValueError(
             f"expected pictures of shape (rows, height, width[, channels]), not {np.shape(images)}"

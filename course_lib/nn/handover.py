@@ -24,6 +24,12 @@ class MisshapenGradient(ValueError):
     """A gradient is not shaped like the array that it belongs to."""
 
 
+def checked_output(layer: Layer, returned: Any) -> Any:
+    if not (isinstance(returned, (tuple, list)) and len(returned) == 2 and callable(returned[1])):
+        raise TypeError(f"layer {layer.name}: its kernel must return (y, backward)")
+    return returned
+
+
 def checked_gradients(
     layer: Layer, returned: Any, x_shape: Shape | None, params: Sequence[Array]
 ) -> Sequence[Any]:

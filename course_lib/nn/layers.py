@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from numbers import Real
 
@@ -18,8 +18,8 @@ from course_lib.nn.kernel import Kernel, Output
 class Layer:
     """Calls `kernel(x, *params)`. A layer that acts differently in training overrides `forward`.
 
-    `initial` gives the parameters' names and first values, in the order that the kernel takes
-    them. The network that the layer joins holds their current values.
+    `initial` gives the parameters' names and first values. The kernel gets them by its own names
+    for them or, if those differ, in the order given. The network holds their current values.
     """
 
     statistics: tuple[str, ...] = ()  # attributes that training changes, other than parameters
@@ -28,7 +28,7 @@ class Layer:
     def __init__(self, name: str, kernel: Kernel, **initial: ArrayLike) -> None:
         self.name = name
         self.kernel = kernel
-        self.initial = {key: np.asarray(value) for key, value in initial.items()}
+        self.initial = {key: np.asarray(initial[key]) for key in in_kernel_order(kernel, initial)}
 
     def forward(self, x: Array, params: Sequence[Array], training: bool) -> Output:
         return self.kernel(x, *params)
@@ -58,7 +58,10 @@ class Layer:
             for name in sorted(settings.keys() - {"need_dx", "training"})
             if isinstance(value := settings[name].default, Real | str | tuple)
         }
-        return {"kernel": getattr(function, "__name__", type(function).__name__), **plain}
+        name = getattr(function, "__name__", type(function).__name__)
+        if name == "<lambda>":  # it has no name, so go by those that it uses
+            name = f"lambda of {' '.join(function.__code__.co_names)}"
+        return {"kernel": name, **plain}
 
     def __repr__(self) -> str:
         shapes = ", ".join(f"{name} {value.shape}" for name, value in self.initial.items())
@@ -67,6 +70,13 @@ class Layer:
 
 class Activation(Layer):
     """A layer without parameters that bends its input. `layer_stats` reports on these."""
+
+
+def in_kernel_order(kernel: Kernel, names: Collection[str]) -> list[str]:
+    if len(names) < 2 or not callable(kernel):
+        return list(names)
+    after_x = list(inspect.signature(kernel).parameters)[1 : len(names) + 1]
+    return after_x if set(after_x) == set(names) else list(names)
 
 
 def walk(layers: Sequence[Layer]) -> Iterator[Layer]:

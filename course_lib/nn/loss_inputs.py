@@ -16,7 +16,8 @@ def classification_loss(formula: Loss) -> Loss:
     """The formula gets logits of shape (rows, classes), and a valid label for each row."""
 
     @wraps(formula)
-    def loss(logits: Array, labels: Array, **settings: Any) -> tuple[Any, Array]:
+    def loss(logits: Any = None, labels: Any = None, **settings: Any) -> tuple[Any, Array]:
+        require_called(formula, logits, labels)
         logits, labels = as_float(logits), np.asarray(labels)
         if logits.ndim < 2:
             raise ValueError(
@@ -33,7 +34,8 @@ def regression_loss(formula: Loss) -> Loss:
     """The formula gets outputs and targets of one shape, (rows, columns), so none broadcast."""
 
     @wraps(formula)
-    def loss(outputs: Array, targets: Array, **settings: Any) -> tuple[Any, Array]:
+    def loss(outputs: Any = None, targets: Any = None, **settings: Any) -> tuple[Any, Array]:
+        require_called(formula, outputs, targets)
         given, targets = as_float(outputs), as_float(targets)
         outputs = given if given.ndim > 1 else given.reshape(-1, 1)
         require_targets(targets, *outputs.shape[-2:])
@@ -45,6 +47,15 @@ def regression_loss(formula: Loss) -> Loss:
 
     vars(loss)["task"] = "regression"
     return loss
+
+
+def require_called(formula: Loss, outputs: Any, targets: Any) -> None:
+    if outputs is None or targets is None:
+        name = f"nn.{formula.__name__}"
+        raise TypeError(
+            f"{name} needs outputs and targets. Give a network the function itself, loss={name}, "
+            f"or bind its settings with functools.partial({name}, ...)"
+        )
 
 
 def applied(formula: Loss, outputs: Array, targets: Array, settings: Any) -> tuple[Any, Array]:

@@ -47,11 +47,17 @@ def mlp(
     """
     if np.ndim(sizes) != 1 or len(sizes) < 2:
         raise ValueError(f"sizes must list at least the inputs and the outputs, but it is {sizes}")
-    for size in sizes:
+    for size in sizes[:-1]:
         require_count("each of sizes", size)
+    require_count("the last of sizes (dataset.outputs)", sizes[-1])
     require_range("output_scale", output_scale, 0)
     if not callable(activation):
         raise TypeError(f"activation must be a kernel such as nn.relu, but it is {activation!r}")
+    if not callable(dropout):
+        raise TypeError(
+            f"dropout is the kernel to use, not {dropout!r}. To switch it on, pass keep_prob=, "
+            "the share of the units to keep"
+        )
 
     rng = np.random.default_rng(seed)
     mask_rng = rng.spawn(1)[0]  # its own stream, so that dropout leaves the weights as they are

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from course_lib.checks import Array
-from course_lib.nn.handover import checked_gradients
+from course_lib.nn.handover import checked_gradients, checked_output
 from course_lib.nn.kernel import Output
 from course_lib.nn.layers import Layer, require_layers
 
@@ -17,7 +17,7 @@ def chain(layers: Sequence[Layer], x: Array, params: Sequence[Array], training: 
     for layer in layers:
         own = params[used : used + len(layer.initial)]
         dx_shape = x.shape if used else None  # dx is a must once there are parameters before it
-        x, layer_backward = layer.forward(x, own, training)
+        x, layer_backward = checked_output(layer, layer.forward(x, own, training))
         tape.append((layer, layer_backward, dx_shape, own))
         used += len(own)
 

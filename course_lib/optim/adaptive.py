@@ -95,7 +95,7 @@ class AdamW(Adam):
 
     An L2 penalty's gradient would be divided by sqrt(s_hat) like any other.
     Here every parameter shrinks by the same share, unless `mask` is 0 for it:
-    `mask=net.weight_mask` leaves the biases and gains alone.
+    `mask=net.weight_mask` decays the weight matrices alone.
     """
 
     weight_decay: Setting = 0.01

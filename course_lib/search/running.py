@@ -10,9 +10,11 @@ from functools import partial
 from threading import RLock
 from typing import Any, Literal
 
+import numpy as np
+
 from course_lib.checks import require_count
-from course_lib.data import Dataset
-from course_lib.nn import Network
+from course_lib.data import Dataset, Split
+from course_lib.nn import Network, softmax_cross_entropy, squared_error
 from course_lib.optim import Optimizer
 from course_lib.search.executors import on_executor
 from course_lib.search.spaces import Settings, Space, grid_settings, random_settings
@@ -70,20 +72,20 @@ def run_trials(
     steps: int = 200,
     *,
     method: Literal["random", "grid"] = "random",
-    rank_by: Literal["score", "loss"] = "score",
+    rank_by: Literal["score", "loss"] | None = None,
     batch_size: int = 128,
     seed: int = 0,
     executor: Executor | None = None,
 ) -> Generator[Results, None, None]:
     """Yield the same growing `Results`: first empty, then after each trial.
 
-    They are ranked by their validation score (accuracy or R^2), or with `rank_by` by their loss.
+    `rank_by` chooses between the validation score (accuracy or R^2) and the validation loss.
     Any `concurrent.futures.Executor` gives the same trials. A process pool must be able to
     import `build`, so define it in a module.
     """
     if method not in ("random", "grid"):
         raise ValueError(f'method must be "random" or "grid", not {method!r}')
-    if rank_by not in ("score", "loss"):
+    if rank_by not in ("score", "loss", None):
         raise ValueError(f'rank_by must be "score" or "loss", not {rank_by!r}')
     require_count("steps", steps)
     require_count("batch_size", batch_size)
@@ -121,8 +123,23 @@ def run_trial(
         )
         with blas_threads(1):
             (run,) = deque(stop_on_blowup(updates), maxlen=1)
+            mark = loss_mark(run.first_net, dataset.val)
     except Exception as error:
         return failed(number, settings, error)
     if run.status != "finished":
         return Trial(number, settings, run.status, run.step, reason=run.reason, task=run.task)
-    return Trial(number, settings, run.status, run.step, run.val_score, run.val_loss, task=run.task)
+    return Trial(
+        number, settings, run.status, run.step, run.val_score, run.val_loss, "", run.task, mark
+    )
+
+
+def loss_mark(net: Network, val: Split) -> float | None:
+    """The loss of some fixed outputs, which tells one loss from another.
+
+    None for the two usual losses, whose aim is what the score measures.
+    """
+    if net.loss_function in (softmax_cross_entropy, squared_error):
+        return None
+    X, y = val.X[:64], val.y[:64]
+    outputs = np.random.default_rng(0).uniform(0.1, 0.9, net.outputs(X).shape)
+    return net.score_outputs(outputs, y)[0]

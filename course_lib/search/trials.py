@@ -24,6 +24,7 @@ class Trial:
     val_loss: float | None = None
     reason: str = ""
     task: str = "classification"
+    loss_mark: float | None = field(default=None, repr=False)  # equal where the losses are
 
     val_accuracy = score_of("classification", "val_score")
     val_r2 = score_of("regression", "val_score")
@@ -40,21 +41,27 @@ class Results:
     space: Space
     planned: int
     trials: list[Trial] = field(default_factory=list)
-    rank_by: str = "score"
+    rank_by: str | None = None
 
     @property
     def complete(self) -> bool:
         return len(self.trials) == self.planned
 
     @property
+    def criterion(self) -> str:
+        """`rank_by`, or else "loss" where all trials share a special loss or have no score."""
+        finished = [trial for trial in self.trials if trial.status == "finished"]
+        if any(math.isnan(trial.val_score or 0) for trial in finished):
+            return "loss"
+        marks = {trial.loss_mark for trial in finished}
+        return self.rank_by or ("loss" if len(marks) == 1 and None not in marks else "score")
+
+    @property
     def ranked(self) -> list[Trial]:
-        """The finished trials, by validation score if `rank_by` says so, and then by loss."""
-
-        def rank(trial: Trial) -> tuple[float, float | None]:
-            score = trial.val_score or 0
-            return -score if self.rank_by == "score" and math.isfinite(score) else 0, trial.val_loss
-
-        return sorted((trial for trial in self.trials if trial.status == "finished"), key=rank)
+        """The finished trials, best first by `criterion`. A tie goes to the lower loss."""
+        by_score = self.criterion == "score"
+        finished = (trial for trial in self.trials if trial.status == "finished")
+        return sorted(finished, key=lambda t: (-(t.val_score or 0) if by_score else 0, t.val_loss))
 
     @property
     def best(self) -> Trial:
@@ -107,8 +114,7 @@ class Results:
         lines.append(f"Ranges: {', '.join(ranges)}")
         for trial in self.ranked[:5]:
             settings = "  ".join(f"{name} {value:<8.3g}" for name, value in trial.settings.items())
-            score = trial.val_score or 0
-            by_score = self.rank_by == "score" and math.isfinite(score)
+            score, by_score = trial.val_score or 0, self.criterion == "score"
             result = score_text(trial.task, score) if by_score else f"loss {trial.val_loss:.4g}"
             lines.append(f"  {settings}  validation {result}")
         return "\n".join([*lines, *self.notices])

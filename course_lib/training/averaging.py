@@ -10,7 +10,7 @@ import numpy as np
 from course_lib.checks import Array, require_count, require_finite, require_range
 from course_lib.nn import BatchNorm, Model, Network, log_softmax
 from course_lib.nn.kernel import Kernel, Output
-from course_lib.training.loop import Steps
+from course_lib.training.loop import Steps, require_steps
 
 STATISTICS_BATCH = 512
 
@@ -52,6 +52,7 @@ class Checkpoints:
         self.nets: list[Network] = []
 
     def watch(self, updates: Steps) -> Steps:
+        require_steps(updates)
         with closing(updates):
             for run in updates:
                 if run.step % self.every == 0 and run.status != "diverged":
@@ -78,6 +79,7 @@ class RunningAverage:
         return self.total / (1 - self.decay**self.t)
 
     def watch(self, updates: Steps) -> Steps:
+        require_steps(updates)
         with closing(updates):
             for run in updates:
                 if run.status != "diverged":

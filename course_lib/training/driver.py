@@ -13,7 +13,7 @@ from course_lib.checks import require_count
 from course_lib.data import Dataset
 from course_lib.nn import Network
 from course_lib.optim import Optimizer
-from course_lib.training.loop import Steps, train_steps
+from course_lib.training.loop import Steps, require_steps, train_steps
 from course_lib.training.run import Run
 
 QUIET_SECONDS = 3  # shorter runs show no progress bar
@@ -47,6 +47,7 @@ def train(
 
 def finish(updates: Steps, threads: int = 1) -> Run:
     """Run `updates` to the end. An interrupt returns the run so far, with status "stopped"."""
+    require_steps(updates)
     with blas_threads(threads), closing(updates):
         run = next(updates)
         try:

@@ -109,6 +109,11 @@ def recorded(run: Run, eval_every: int) -> Steps:
             run.stop("it was interrupted")
 
 
+def require_steps(updates: Steps) -> None:
+    if isinstance(updates, Run):
+        raise TypeError("this takes a run's steps as they come: use train_steps, not train")
+
+
 def divergence_limit(dataset: Dataset) -> Callable[[float], float]:
     """A function from a run's first loss to the loss that counts as infinite.
 

@@ -67,7 +67,17 @@ class Recipe:
             raise ValueError(
                 f"a recipe's schedule starts from a fixed `lr`, and {optimizer} has none"
             )
+        if self.schedule is not None and not takes_two(self.schedule):
+            raise TypeError(
+                "a recipe's schedule is a function of (lr, steps), such as optim.Cosine itself, "
+                f"not {self.schedule!r}"
+            )
         for name in settings:
+            if setting_in(optimizer, name) and not is_free(optimizer, name):
+                raise ValueError(
+                    f"{name} follows a schedule in {optimizer}. Give the recipe another optimizer, "
+                    "or a plain one and `schedule=`"
+                )
             if not takes(self.network, name):
                 raise TypeError(
                     f"{name!r} is not a setting of the recipe or of its network. An optimizer's "
@@ -204,6 +214,14 @@ def reshaped(hidden: Sequence[int], width: int | None, depth: int | None) -> lis
             raise ValueError("this recipe has no hidden layer to repeat: give a width as well")
         widths = [*widths, *(widths[-1:] or [0]) * depth][:depth]
     return widths if width is None else [width] * len(widths)
+
+
+def takes_two(function: Any) -> bool:
+    try:
+        inspect.signature(function).bind(0.1, 1)
+    except TypeError:
+        return False
+    return True
 
 
 def takes(function: Callable[..., Any], name: str) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from course_lib.checks import require_count, require_range
 from course_lib.nn import Network, softmax_cross_entropy
 from course_lib.training.history import training_sample
-from course_lib.training.loop import Steps
+from course_lib.training.loop import Steps, require_steps
 from course_lib.training.run import Run
 
 
@@ -18,6 +18,7 @@ def stop_on_blowup(updates: Steps, factor: float = 3.0) -> Steps:
     Under any loss but the plain cross-entropy, one outlier can do that to a batch. So there the
     loss of the history's training sample must have grown as much.
     """
+    require_steps(updates)
     require_range("factor", factor, 1)
 
     def has_grown(loss: float, first: float) -> bool:
@@ -42,6 +43,7 @@ def early_stopping(updates: Steps, patience: int = 5) -> Steps:
 
     However the run ends, the network goes back to its best measured state.
     """
+    require_steps(updates)
     require_count("patience", patience)
     best = BestSoFar()
     try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -84,6 +85,8 @@ def sweep_steps(
         raise TypeError(f"rule must be a class such as optim.Adam, not an optimizer: got {rule!r}")
     require_count("steps", steps)
     require_count("batch_size", batch_size)
+    if "mask" in settings:  # it has an entry for each parameter, not for each cell of the grid
+        rule = partial(rule, mask=settings.pop("mask"))
     shape = grid_shape(settings)
     members = math.prod(shape)
     if members * net.params.size > MAX_PARAMETERS:

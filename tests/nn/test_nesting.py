@@ -86,6 +86,11 @@ def test_a_ready_made_network_can_follow_other_layers():
     assert gradcheck_network(net, np.arange(12).reshape(4, 3) % 7, [0, 1, 1, 0])
 
 
+def test_parameters_reach_the_kernel_by_name_in_any_order():
+    layer = nn.Layer("a", nn.layernorm, beta=np.full(2, 10), gamma=np.ones(2))
+    assert_allclose(nn.Network([layer]).outputs([[-5.0, 5]]), [[9, 11]], rtol=1e-5)
+
+
 def test_a_fault_is_named_by_its_innermost_layer():
     bad = nn.Layer("bad", lambda x: (x, lambda dy: dy[:1]))
     net = nn.Network([dense("a", 2, 2), nn.Residual("block", [dense("b", 2, 2), bad])])
@@ -97,6 +102,7 @@ def test_a_fault_is_named_by_its_innermost_layer():
     "layers, message",
     [
         (lambda: [dense("a", 2, 2), nn.Sequential("s", [dense("a", 2, 2)])], r"named \['a'\]"),
+        (lambda: [dense("a", 2, 2), nn.Layer("bare", np.tanh)], "bare: its kernel must return"),
         (lambda: [dense("a", 2, 2), nn.relu], "Wrap a kernel in nn.Layer"),
         (lambda: [nn.Residual("wide", [dense("a", 2, 1)])], "wide: a branch must keep"),
     ],

@@ -78,6 +78,13 @@ def test_a_kernels_settings_count_whether_given_or_default(tmp_path):
         build(activation=partial(nn.leaky_relu, slope=0.2)).load(tmp_path / "net")
 
 
+def test_lambdas_are_told_apart(tmp_path):
+    build(activation=lambda x: nn.relu(x)).save(tmp_path / "net")
+    build(activation=lambda z: nn.relu(z)).load(tmp_path / "net")
+    with pytest.raises(ValueError, match="another architecture"):
+        build(activation=lambda x: nn.tanh(x)).load(tmp_path / "net")
+
+
 def test_pictures_of_another_shape_are_another_architecture(tmp_path):
     nn.cnn((4, 8), 2).save(tmp_path / "net")
     with pytest.raises(ValueError, match=r"\[4, 8, 1\].* where .*\[8, 4, 1\]"):

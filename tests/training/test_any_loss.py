@@ -6,7 +6,17 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from course_lib import data, finish, gradcheck_network, nn, optim, train, train_steps, training
+from course_lib import (
+    Recipe,
+    data,
+    finish,
+    gradcheck_network,
+    nn,
+    optim,
+    train,
+    train_steps,
+    training,
+)
 from course_lib.search import LogUniform, search
 
 RNG = np.random.default_rng(0)
@@ -108,6 +118,17 @@ def test_a_search_ranks_its_trials(case, rank_by):
     assert ("accuracy" in repr(found)) == (rank_by == "score" and bool(dataset.classes))
 
 
+def test_trials_are_ranked_by_a_special_loss_only_if_they_share_it():
+    def found(delta, **space):
+        def build(lr, scale=1):
+            return nn.mlp([2, 1], loss=partial(nn.huber, delta=delta * scale)), optim.Adam(lr)
+
+        return search(build, CURVE, {"lr": LogUniform(1e-4, 0.01), **space}, 3, 2)
+
+    assert found(0.1).criterion == "loss"
+    assert found(0.1, scale=LogUniform(0.1, 10)).criterion == "score"
+
+
 def test_a_loss_below_zero_with_no_score_is_searched_by_its_value():
     def build(lr):
         return nn.mlp([2, 24, 2], loss=gaussian), optim.Adam(lr)
@@ -171,3 +192,30 @@ def test_a_regression_has_no_accuracy_or_probabilities():
         _ = run.val_accuracy
     with pytest.raises(ValueError, match="no classes or probabilities"):
         run.net.predict_proba(X)
+
+
+def test_a_sweep_takes_a_decay_mask():
+    net = nn.mlp([2, 4, 2], batchnorm=True)
+    rule = partial(optim.AdamW, weight_decay=5)
+    *_, sweep = training.sweep_steps(net, MOONS, rule, steps=3, lr=[0.1], mask=net.weight_mask)
+    train(net, MOONS, rule(0.1, mask=net.weight_mask), steps=3)
+    assert_allclose(sweep.net(0).tensors["batchnorm1.gamma"], net.tensors["batchnorm1.gamma"], 1e-3)
+
+
+@pytest.mark.parametrize(
+    "slip, message",
+    [
+        (lambda: nn.huber(delta=0.5), r"partial\(nn.huber"),
+        (lambda: nn.mlp([2, 4, 2], dropout=0.5), "keep_prob="),
+        (lambda: nn.mlp([2, 4, len(CURVE.classes)]), "dataset.outputs"),
+        (lambda: Recipe(MOONS, [], optim.SGD(), 1, schedule=optim.Cosine(1, 9)), "Cosine itself"),
+        (lambda: Recipe(MOONS, [], optim.Scheduled(optim.SGD(), lr=abs), 1).but(lr=1), "follows a"),
+        (
+            lambda: finish(training.early_stopping(Recipe(MOONS, [], optim.SGD(), 1).train())),
+            "use t",
+        ),
+    ],
+)
+def test_common_slips_are_named(slip, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        slip()

@@ -80,7 +80,10 @@ def uncured(standing: Standing) -> list[Cause]:
         return causes
     causes += rarity(standing)
     outfits = standing.fit > min(standing.bar + 0.03, 0.99)
-    is_harmed = (standing.is_behind and outfits) or data_signs.more_data_helps(record, baseline)
+    # A few large errors make R^2 so uncertain that a wide lag may not count as being behind.
+    lags = bool(record.targets) and not record.keeps_up and standing.bar > standing.score + 0.1
+    trails = standing.is_behind or lags
+    is_harmed = (trails and outfits) or data_signs.more_data_helps(record, baseline)
     if evidence := signs.overfitting(record, is_harmed):
         causes.append(Cause(Fault.OVERFITTING, evidence, LIKELY - 0.11))
         if evidence := data_signs.labels_in_doubt(record, baseline):
@@ -120,5 +123,5 @@ def unexplained(standing: Standing) -> list[Cause]:
         evidence = "The run is not clearly better than guessing."
     else:
         return []
-    evidence += " A plain model does little better."
+    evidence += " A plain model is not clearly better than the run."
     return [Cause(fault, evidence, 0) for fault in (Fault.NO_SIGNAL, Fault.LITTLE_DATA)]

@@ -28,7 +28,7 @@ def log_axis(ax: Axes, label: str, low: float, high: float) -> None:
 
 def summary(run: Run) -> str:
     batch, epochs = min(run.batch_size, len(run.dataset.train)), run.step / run.steps_per_epoch
-    so_far = f"Batch {batch:,}: {run.step:,} updates, {epochs:.3g} epochs"
+    so_far = f"Batch {batch:,}: {run.step:,} updates, {epochs:.3g} epoch{'s' * (epochs != 1)}"
     if run.status == "diverged":
         return f"Batch {batch:,}: {plots.progress(run)}"
     if run.status == "running":
@@ -66,7 +66,8 @@ def race_lab(recipe: Recipe | data.Dataset) -> ui.Lab:
         plots.score_axis(score_ax, recipe)
         score_ax.set_title(f"Validation {plots.score_name(recipe.dataset)}")
         lr, momentum = recipe.setting("lr"), recipe.setting("momentum", 0)
-        label = f"batch {recipe.batch_size}, rate {lr:g}, momentum {momentum:g}"
+        rule = type(recipe.optimizer).__name__
+        label = f"batch {recipe.batch_size}, {rule}, rate {lr:g}, μ {momentum:g}"
         for ax, line in zip(axes, series(small), strict=True):
             ax.plot(*line, color=theme.SKY, lw=4, label=label)
         style: dict[str, Any] = {"marker": "o", "markevery": [-1], "label": "the large batch"}

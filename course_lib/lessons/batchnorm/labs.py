@@ -19,7 +19,7 @@ BATCH_NORM = ui.needs.Need(
     lambda recipe: recipe.setting("batchnorm") and recipe.hidden,
 )
 EVEN_GROUPS = ui.needs.Need(
-    "a batch_size that is a multiple of 4, and a train_size that is a multiple of that",
+    "a batch_size that is a multiple of 4, and a train_size that is a multiple of the batch_size",
     lambda recipe: recipe.batch_size % 4 == len(recipe.data.train) % recipe.batch_size == 0,
 )
 
@@ -47,7 +47,7 @@ def race_lab(recipe: Recipe | data.Dataset, kernel: Kernel | None = None) -> ui.
             if plain.status == "diverged" and first > hopeless:
                 return (
                     f"{plots.race_caption({'batch norm': normalised})} The plain network diverged: "
-                    f"at this gain its loss was {first:,.0f} before any step."
+                    f"at this gain its loss was {np.round(first):,.6g} before any step."
                 )
             return caption
 

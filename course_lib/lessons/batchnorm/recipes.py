@@ -15,4 +15,4 @@ def modes(dataset: data.Dataset | None = None) -> Recipe:
 
 def noise(dataset: data.Dataset | None = None) -> Recipe:
     few = race(dataset).but(depth=2, train_size=512, batch_size=64, steps=600, eval_every=25)
-    return few.but(lr=0.03, momentum=0.9)
+    return few.but(optimizer=optim.Momentum(lr=0.03))

@@ -139,9 +139,11 @@ class RunPanels:
     def weights(self, ax: Axes, most: int = 24, columns: int = 6, one_scale: bool = False) -> None:
         """The first layer's units as pictures, each on a scale of its own or all on one."""
         shape = shape_of(self.recipe.dataset)
-        count = min(most, first_weights(self.recipe.new_network().weights).shape[1])
+        width = first_weights(self.recipe.new_network().weights).shape[1]
+        count = min(most, width)
         columns = min(columns, count)
-        title = f"Weights of {count} {'hidden' if self.recipe.hidden else 'output'} units"
+        shown = count if count == width else f"{count} of {width}"
+        title = f"Weights of {shown} {'hidden' if self.recipe.hidden else 'output'} units"
         signs = "red positive, blue negative" if len(shape) == 2 else ""
         key = ", ".join(filter(None, [signs, "grey zero" if one_scale else ""]))
         sheet = tile_panel(ax, math.ceil(count / columns), columns, title, key)
