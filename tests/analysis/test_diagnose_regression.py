@@ -48,7 +48,8 @@ RUNS = [
     ("weights too large", {"init": nn.normal(10), "hidden": (32, 32)}),
     ("activation before the loss", {"dataset": regression(y=Y - 1), "last": nn.relu}),
     ("overfitting", {"dataset": SOUND.subset(60), "hidden": (64, 64)}),
-    ("overfitting", {"dataset": SOUND.subset(150, 60), "hidden": (32,), "steps": 1500}),
+    ("overfitting", {"dataset": SOUND.subset(300, 40), "steps": 4000}),  # a vague validation score
+    ("overfitting", {"dataset": SOUND.subset(200, 40), "steps": 2000}),  # and a lucky one
     ("model too small", {"dataset": regression(y=X[:, 0] * X[:, 1]), "hidden": (1,)}),
     ("too much regularisation", {"l2": 3}),
     ("targets out of step", {"dataset": data.shuffle_labels(SOUND)}),

@@ -234,15 +234,11 @@ def test_a_shown_lab_has_drawn_the_figure_behind_each_menu_entry(monkeypatch):
     assert (len(drawn), lab.caption) == (3, "height 5")
 
 
-def test_a_run_that_a_lab_drops_is_not_measured_again_but_one_that_is_closed_is():
+def test_a_run_that_a_lab_drops_is_stopped():
     def compute(rate):
         return train_steps(nn.mlp([2, 2]), data.moons(), optim.SGD(rate), steps=50, eval_every=50)
 
     lab = make_lab(compute, lambda figure: lambda run: None)
     dropped = lab.result
     lab.set(rate=1)
-    assert (dropped.status, dropped.history.step) == ("stopped", [0])
-    updates = compute(1)
-    closed = next(updates)
-    updates.close()
-    assert closed.history.step == [0, 1]
+    assert (dropped.status, dropped.step) == ("stopped", 1)

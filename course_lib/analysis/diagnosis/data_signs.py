@@ -39,7 +39,10 @@ def labels_out_of_step(record: Record, baseline: Baseline) -> str | None:
     train = best(record.train.y, baseline.linear_within_train, baseline.val_linear_on_train)
     val = best(record.val.y, baseline.linear_within_val)
     is_blind = training_signal(record, baseline) < FAINT
-    if val.beats(train, 0.12, 3.5) or (is_blind and val.beats(train, 0.05, 2.6)):
+    may_be_luck = record.targets and len(record.val) < 100  # R^2 of a few rows can be far too high
+    if (val.beats(train, 0.12, 3.5) and not may_be_luck) or (
+        is_blind and val.beats(train, 0.05, 2.6)
+    ):
         return uneven(record, "validation", val, "training", train)
     train = best(record.train.y, baseline.linear_within_train)
     val = best(record.val.y, baseline.linear_within_val, baseline.linear_on_val)
