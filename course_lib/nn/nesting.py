@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from course_lib.checks import Array
 from course_lib.nn.handover import checked_gradients, checked_output
 from course_lib.nn.kernel import Output
-from course_lib.nn.layers import Layer, require_layers
+from course_lib.nn.layers import Layer
+from course_lib.nn.structure import require_layers
 
 
 def chain(layers: Sequence[Layer], x: Array, params: Sequence[Array], training: bool) -> Output:

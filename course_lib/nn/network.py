@@ -15,10 +15,11 @@ from numpy.typing import ArrayLike, DTypeLike
 from course_lib.checks import Array, as_float, require_finite, require_range
 from course_lib.nn import losses, saving
 from course_lib.nn.kernel import Output
-from course_lib.nn.layers import Layer, ask_for_dx, outline, require_layers, walk
+from course_lib.nn.layers import Layer
 from course_lib.nn.loss_inputs import Loss, unbound
 from course_lib.nn.model import Model
 from course_lib.nn.nesting import chain
+from course_lib.nn.structure import ask_for_dx, outline, require_layers, walk
 
 
 class Network(Model):
