@@ -61,6 +61,7 @@ bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks.run_all
 	$(BIN)/python -m benchmarks.slider_to_pixels
 	$(BIN)/python -m benchmarks.diagnosis --part held-out --seed 1
+	$(BIN)/python -m benchmarks.diagnosis --part regression-held-out --seed 1
 	$(BIN)/python -m benchmarks.classroom
 
 $(BIN)/pip:
