@@ -81,13 +81,19 @@ def holder_of(optimizer: Optimizer, name: str) -> Optimizer | None:
     return next((part for part in parts(optimizer) if hasattr(part, name)), None)
 
 
+def is_scheduled(optimizer: Optimizer, name: str) -> bool:
+    return any(name in getattr(part, "schedules", ()) for part in parts(optimizer))
+
+
 def change_setting(optimizer: Optimizer, name: str, value: Any) -> None:
     setattr(holder_of(optimizer, name), name, checked_setting(name, value))
 
 
 def require_optimizer(optimizer: Any) -> None:
     if isinstance(optimizer, type):
-        raise TypeError(f"pass an optimizer such as {optimizer.__name__}(), not its class")
+        raise TypeError(
+            f"optimizer must be an object such as {optimizer.__name__}(), not its class"
+        )
     if not hasattr(optimizer, "step"):
         raise TypeError(
             f"optimizer must be an object such as optim.SGD(lr=0.1), but it is {optimizer!r}"
@@ -101,7 +107,7 @@ def require_schedules(optimizer: Optimizer, schedules: dict[str, Schedule]) -> N
             raise ValueError(f"{type(rule).__name__} has no setting named {name!r}")
         if not callable(schedule):
             raise TypeError(f"{name} must be a function of the step, but it is {schedule!r}")
-        if any(name in getattr(part, "schedules", ()) for part in parts(optimizer)):
+        if is_scheduled(optimizer, name):
             raise ValueError(
                 f"{name} has a schedule already, which would overrule this one; "
                 "wrap the optimizer that is inside it"

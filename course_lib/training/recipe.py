@@ -13,11 +13,11 @@ from course_lib import nn, optim
 from course_lib.checks import require_count
 from course_lib.data import Dataset
 from course_lib.data.images import shape_of
-from course_lib.optim.base import checked_setting
 from course_lib.optim.schedules import Schedule
+from course_lib.optim.wrappers import change_setting, holder_of, is_scheduled, require_optimizer
 from course_lib.training.driver import finish
 from course_lib.training.loop import Steps, train_steps
-from course_lib.training.reuse import parts, unclaimed_copy
+from course_lib.training.reuse import unclaimed_copy
 from course_lib.training.run import Run
 
 OTHER_NAMES = {"momentum": "beta1"}  # what Adam calls it
@@ -97,8 +97,8 @@ class Recipe:
         if tuned := [n for n in changes if n not in OWN_SETTINGS and is_free(optimizer, n)]:
             optimizer = unclaimed_copy(optimizer)
             for name in tuned:
-                part, own_name = setting_in(optimizer, name)
-                setattr(part, own_name, checked_setting(own_name, changes.pop(name)))
+                _, own_name = setting_in(optimizer, name)
+                change_setting(optimizer, own_name, changes.pop(name))
         other = Recipe(**{**self._given(), **changes, "optimizer": optimizer})
         if not DATA_SETTINGS & changes.keys():
             vars(other)["data"] = self.data  # shared, to spare time and memory
@@ -195,14 +195,13 @@ def as_recipe(given: Recipe | Dataset | None, usual: Callable[[Dataset | None], 
 def is_free(optimizer: optim.Optimizer, name: str) -> bool:
     """Whether the optimizer has this setting, with no schedule to overwrite it."""
     found = setting_in(optimizer, name)
-    schedules = (getattr(part, "schedules", ()) for part in optim.parts(optimizer))
-    return bool(found) and not any(found[1] in names for names in schedules)
+    return bool(found) and not is_scheduled(optimizer, found[1])
 
 
 def setting_in(optimizer: optim.Optimizer, name: str) -> Any:
     """The part of `optimizer` that has this setting and its name there; None if none has."""
     names = name, OTHER_NAMES.get(name, name)
-    found = ((part, each) for each in names for part in parts(optimizer) if hasattr(part, each))
+    found = ((part, each) for each in names if (part := holder_of(optimizer, each)) is not None)
     return next(found, None)
 
 
@@ -236,8 +235,5 @@ def require_ingredients(dataset: Any, hidden: Any, optimizer: Any, steps: Any) -
         raise TypeError(f"hidden lists each hidden layer's width, as in [64, 64], not {hidden!r}")
     for width in hidden:
         require_count("each width in hidden", width)
-    if isinstance(optimizer, type) or not hasattr(optimizer, "step"):
-        raise TypeError(
-            f"optimizer must be an object such as optim.SGD(lr=0.1), but it is {optimizer!r}"
-        )
+    require_optimizer(optimizer)
     require_count("steps", steps)
